@@ -1,0 +1,1 @@
+"""Sources, reading tables, folds and features."""

@@ -1,0 +1,106 @@
+"""What the prepare step knows about a data set: `dataset.json`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from efos.record import Record
+
+# Columns that prepared rows carry beside the user's own.
+LABEL = "efos_label"  # double: the class's index
+BLOCK = "efos_block"  # int: TEST_BLOCK, or 0, 1, ...
+DRAW = "efos_draw"  # double in [0, 1): `DRAW < s` is a share s of the rows with every class in it
+TEST_BLOCK = -1
+
+CELLS_PER_PARTITION = 8_000_000
+
+
+def partitions_for(rows: int, width: int) -> int:
+    """Each partition past the first adds a shuffle to every iteration, so take few."""
+    return max(1, -(-rows * width // CELLS_PER_PARTITION))
+
+
+class NumberColumn(Record):
+    """Statistics cover the finite values outside the test rows."""
+
+    kind: Literal["number"] = "number"
+    name: str
+    mean: float
+    std: float
+    low: float
+    high: float
+
+
+class CategoryColumn(Record):
+    """Each listed category gets an indicator; missing, rare and unseen ones get none."""
+
+    kind: Literal["category"] = "category"
+    name: str
+    categories: tuple[str, ...]
+
+
+class VectorColumn(Record):
+    """A Spark ML vector, as from LIBSVM. It stays sparse."""
+
+    kind: Literal["vector"] = "vector"
+    name: str
+    size: int
+    values_per_row: float
+    has_negatives: bool
+
+
+Column = Annotated[NumberColumn | CategoryColumn | VectorColumn, Field(discriminator="kind")]
+
+
+class Split(Record):
+    """How many rows of each class lie in each block.
+
+    Fold i validates on block i and trains on the other blocks. In an `ordered` split the blocks
+    run back in time from the test rows, there is one more block than folds, and fold i trains on
+    the earlier blocks alone.
+    """
+
+    ordered: bool = False
+    test: tuple[int, ...]
+    blocks: tuple[tuple[int, ...], ...]
+
+    @property
+    def folds(self) -> int:
+        return len(self.blocks) - self.ordered
+
+    def training_blocks(self, fold: int | None) -> tuple[int, ...]:
+        """The blocks that a fold trains on. `None` is the final fit, on all of them."""
+        blocks = range(len(self.blocks))
+        if fold is None:
+            return tuple(blocks)
+        return tuple(b for b in blocks if (b > fold if self.ordered else b != fold))
+
+    def counts(self, blocks: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(map(sum, zip(*(self.blocks[b] for b in blocks), strict=True)))
+
+
+class About(Record):
+    """What every output says of its data."""
+
+    name: str
+    origin: Literal["paper", "real", "synthetic"] = "real"
+    """`paper` only for a data set of Table I, in Table I's number of rows."""
+    source: str = ""
+    checksum: str = ""
+    rows: int
+    features: int
+    """Input columns used."""
+    label: str
+    classes: tuple[str, ...]
+    """Names by index. Of two classes the rarer is last; on a tie, the later by name."""
+    dropped: dict[str, str] = Field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+class Dataset(Record):
+    about: About
+    label_type: Literal["string", "boolean", "bigint", "double"]
+    """The SQL type that turns a class's name back into the user's label."""
+    columns: tuple[Column, ...]
+    split: Split
+    partitions: int

@@ -1,0 +1,1 @@
+"""The meter, power sources and other tools' logs."""

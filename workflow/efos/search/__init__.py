@@ -1,0 +1,1 @@
+"""Spaces and search methods. Plain Python: nothing here imports PySpark."""

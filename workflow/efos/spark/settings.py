@@ -1,0 +1,18 @@
+"""The `spark` section of the config."""
+
+from pydantic import PositiveInt
+
+from efos.record import Record
+
+
+class SparkSettings(Record):
+    master: str | None = None
+    """An existing cluster, such as `spark://host:7077`. Default: Spark on this machine."""
+    nodes: PositiveInt = 1
+    """Above 1, each job starts a Spark cluster inside its Slurm allocation."""
+    cores: PositiveInt | None = None
+    """Default: as many as the data has partitions, up to the CPUs there are."""
+    memory_mb: PositiveInt | None = None
+    """The driver's heap. Default: follows the data's size."""
+    conf: dict[str, str | int | float | bool] = {}  # noqa: RUF012
+    """Any Spark properties."""

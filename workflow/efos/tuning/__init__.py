@@ -1,0 +1,1 @@
+"""The evaluator, the journal, one tuning run and the pyspark.ml estimator."""
