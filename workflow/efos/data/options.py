@@ -1,0 +1,79 @@
+"""How to read a table and how to split it. Settings import this, so it stays light."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from efos.record import Record
+
+
+def _name(value: object) -> object:
+    return str(value) if type(value) is int else value
+
+
+def _names(value: object) -> object:
+    return (value,) if isinstance(value, str | int) else value
+
+
+def _separator(value: object) -> object:
+    return (
+        {"tab": "\t", "\\t": "\t", "space": " "}.get(value, value) if type(value) is str else value
+    )
+
+
+ColumnName = Annotated[str, BeforeValidator(_name), Field(min_length=1)]
+"""A column's name, or its position counted from 1."""
+ColumnNames = Annotated[tuple[ColumnName, ...], BeforeValidator(_names)]
+
+
+class ReadOptions(Record):
+    label: ColumnName | None = None
+    """The column to predict: a name, or a position from 1. Default: the only plausible one."""
+    member: str | None = None
+    """The file to read from an archive or a folder. Default: the only table in it."""
+    drop: ColumnNames = ()
+    """Columns to leave out."""
+    keep: ColumnNames = ()
+    """Columns to use although they look like ids, dates or free text, or copy the label."""
+    time_column: ColumnName | None = None
+    """Test and validate on later rows than are trained on, by this column."""
+    group_column: ColumnName | None = None
+    """Rows with the same value in this column stay on one side of every split."""
+    header: bool | None = None
+    """Whether the first row names the columns. Default: detected."""
+    separator: Annotated[str, BeforeValidator(_separator), Field(pattern=r"^[\t -~]$")] | None = (
+        None
+    )
+    """One character, `tab` or `space`. Default: detected."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. The other mark is then read as grouping thousands. Default: detected."""
+    encoding: str = "utf-8"
+    """The text's encoding, such as `cp1252` or `utf-16`."""
+    names: ColumnNames = ()
+    """A name for each column, for a file that has none."""
+    missing: ColumnNames = ()
+    """Values that mean "missing", beside the usual ones such as `?` and `NA`."""
+    categorical: ColumnNames = ()
+    """Columns to read as categories although they hold numbers."""
+    min_class_rows: int = Field(1, ge=1)
+    """Leave out the classes that have fewer rows."""
+
+    @model_validator(mode="after")
+    def _one_way_to_split(self) -> "ReadOptions":
+        if self.time_column and self.group_column:
+            raise ValueError("give time_column or group_column, not both")
+        return self
+
+
+class SplitOptions(Record):
+    test_share: float = Field(0.2, ge=0, lt=1)
+    """The share of rows kept back for the test score."""
+    folds: int = Field(3, ge=2, le=100)
+    """Cross-validation folds over the other rows."""
+
+
+def is_remote(location: str) -> bool:
+    """Whether Spark reads `location` in place: a URI, other than one to download."""
+    scheme = re.match(r"([a-z][a-z0-9+.-]+):/", location, re.IGNORECASE)
+    return scheme is not None and scheme[1].lower() not in ("http", "https")
