@@ -1,0 +1,114 @@
+"""The CPU time of a process tree, dead members included."""
+
+import os
+import resource
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+
+def now() -> float:
+    """On the clock of psutil's `create_time`, which on Linux is up to a second off the wall's."""
+    if sys.platform == "linux":
+        return psutil.boot_time() + time.clock_gettime(time.CLOCK_BOOTTIME)
+    return time.time()
+
+
+@dataclass
+class Member:
+    process: psutil.Process
+    parent: int
+    own_seconds: float = 0
+    reaped_seconds: float = 0
+    owed_seconds: float = 0
+    """Counted already for dead descendants, and due to turn up again in `reaped_seconds`."""
+
+
+class ProcessTree:
+    """This process, the processes it adopts, and all their descendants.
+
+    The kernel credits a dead child's time to the parent that waits for it, which catches children
+    too short-lived to be seen. Orphans and PySpark's workers are never waited for, so each member's
+    last seen time is kept too.
+    """
+
+    def __init__(self, *, since_process_start: bool = False) -> None:
+        self.started = psutil.Process().create_time() if since_process_start else now()
+        self._members: dict[int, Member] = {}
+        self._seen: set[int] = set()
+        self._cpu_seconds = 0.0
+        self._join(os.getpid(), count_past=since_process_start)
+
+    def adopt(self, pid: int) -> None:
+        """Cover `pid` too: all its life if it began in the window, else from now on."""
+        if pid not in self._members:
+            self.cpu_seconds()
+            self._join(pid, count_past=psutil.Process(pid).create_time() >= self.started)
+
+    def cpu_seconds(self) -> float:
+        self._discover()
+        self._count(list(self._members))
+        return self._cpu_seconds
+
+    def _join(self, pid: int, *, count_past: bool) -> None:
+        before, cpu_seconds = set(self._members), self._cpu_seconds
+        process = psutil.Process(pid)
+        _times(process)  # Raises if we may not read it.
+        self._members.setdefault(pid, Member(process, process.ppid()))
+        self._seen.clear()
+        self._discover()
+        self._count([new for new in self._members if new not in before])
+        if not count_past:
+            self._cpu_seconds = cpu_seconds
+
+    def _discover(self) -> None:
+        # A stranger never becomes our descendant, so each process is looked at once.
+        pids = set(psutil.pids())
+        children: dict[int, list[psutil.Process]] = {}
+        for pid in pids - self._seen - self._members.keys():
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                children.setdefault(process.ppid(), []).append(process)
+        self._seen = pids
+        parents = [pid for pid in self._members if pid in children]
+        for parent in parents:
+            for process in children.get(parent, ()):
+                self._members[process.pid] = Member(process, parent)
+                parents.append(process.pid)
+
+    def _count(self, pids: list[int]) -> None:
+        # Parents are read before their children: one reaped in between is then not counted twice.
+        reaped, dead = {}, []
+        for pid in pids:
+            member = self._members[pid]
+            try:
+                own_seconds, reaped[pid] = _times(member.process)
+            except psutil.Error:
+                dead.append(pid)
+                continue
+            self._cpu_seconds += max(0, own_seconds - member.own_seconds)
+            member.own_seconds = own_seconds
+        for pid in reversed(dead):
+            gone = self._members.pop(pid)
+            if heir := self._members.get(gone.parent):
+                heir.owed_seconds += gone.own_seconds + gone.reaped_seconds + gone.owed_seconds
+        for pid, reaped_seconds in reaped.items():
+            member = self._members[pid]
+            gained = max(0, reaped_seconds - member.reaped_seconds)
+            repaid = min(gained, member.owed_seconds)
+            self._cpu_seconds += gained - repaid
+            member.owed_seconds -= repaid
+            member.reaped_seconds = reaped_seconds
+
+
+def _times(process: psutil.Process) -> tuple[float, float]:
+    """CPU seconds of its own, and of the children it has waited for."""
+    if process.pid == os.getpid():
+        # Finer than psutil's ticks, and has the children on macOS too.
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time(), children.ru_utime + children.ru_stime
+    times = process.cpu_times()
+    return times.user + times.system, times.children_user + times.children_system

@@ -1,0 +1,53 @@
+"""The `energy` section of the config."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from efos.record import Record
+
+SourceName = Literal["auto", "rapl", "powerstat", "estimate"]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Duration = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class EnergySettings(Record):
+    source: SourceName = "auto"
+    """`auto` takes the first of rapl, powerstat and the estimate that works."""
+    trace: Path | None = None
+    """Your own power log, used in place of a capture."""
+    idle_watts: Amount | None = None
+    """For the estimate: the whole machine at rest. Default: by CPU family."""
+    full_watts: Amount | None = None
+    """For the estimate: the whole machine with every CPU busy. Set both or neither."""
+    calibrated_from: str | None = None
+    """What measured `idle_watts` and `full_watts`, if anything did."""
+    sensor_idle_watts: Amount | None = None
+    """What the sensor reads at rest. Default: what it last read on this machine at rest."""
+    pue: Annotated[float, Field(ge=1, allow_inf_nan=False)] | None = None
+    """Facility power ÷ IT power."""
+    co2e_grams_per_kwh: Amount | None = None
+    """The grid's carbon intensity."""
+    price_per_kwh: Amount | None = None
+    """In any currency."""
+    idle_seconds: Duration = 4
+    """How long the capture rests."""
+    load_seconds: Duration = 6
+    """How long the capture then runs gradient descent."""
+    sample_seconds: Annotated[float, Field(ge=0.05, le=60)] = 0.25
+    """The time between the capture's readings."""
+
+    @model_validator(mode="after")
+    def _line_rises(self) -> Self:
+        if (self.idle_watts is None) != (self.full_watts is None):
+            raise ValueError("set both idle_watts and full_watts, or neither")
+        if self.idle_watts is not None and (self.full_watts or 0) <= self.idle_watts:
+            raise ValueError("full_watts must be above idle_watts")
+        return self
+
+    def for_metering(self) -> Self:
+        """Without the capture's settings, so that changing those reruns no other job."""
+        capture = ("trace", "idle_seconds", "load_seconds", "sample_seconds")
+        fields = type(self).model_fields
+        return self.model_copy(update={name: fields[name].default for name in capture})
