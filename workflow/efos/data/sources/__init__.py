@@ -1,0 +1,1 @@
+"""Where a data set of the catalogue comes from."""

@@ -1,0 +1,124 @@
+"""Finding a data set's files on this machine. The Snakefile imports this, so it stays light."""
+
+import glob
+import hashlib
+import importlib.util
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+
+from efos.data.sources.settings import DatasetSettings
+from efos.errors import EfosError
+from efos.files import sha256
+
+TABLE_SUFFIXES = (
+    *(".csv", ".tsv", ".txt", ".data", ".dat", ".arff", ".libsvm", ".svm"),
+    *(".parquet", ".xlsx", ".jsonl", ".gz", ".bz2", ".zip"),
+)
+NOT_DATA = ("readme", "license", "licence", "citation", "changelog", "sample_submission")
+HASH_LIMIT_BYTES = 8_000_000
+
+
+def matches(pattern: str) -> list[Path]:
+    """The file or folder of that name or, failing that, what the glob matches."""
+    path = Path(pattern).expanduser()
+    if path.exists():
+        return [path]
+    return sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+
+
+def files_below(paths: Iterable[Path]) -> list[Path]:
+    """The files among `paths`, and the visible ones in its folders."""
+    found = []
+    for path in paths:
+        if path.is_file():
+            found.append(path)
+        for file in sorted(path.rglob("*")):
+            parts = file.relative_to(path).parts
+            if file.is_file() and not any(part.startswith((".", "__MACOSX")) for part in parts):
+                found.append(file)
+    return found
+
+
+def package_file(address: str) -> list[Path]:
+    """Found without an import, which would take seconds."""
+    package, inside = address.split("/", 1)
+    spec = importlib.util.find_spec(package)
+    folders = (spec and spec.submodule_search_locations) or ()
+    return [path for folder in folders if (path := Path(folder, inside)).is_file()][:1]
+
+
+def own_folder(name: str, downloads: Path) -> Path:
+    """Where users put a file by hand. Nothing here is ever written or removed."""
+    return downloads / name
+
+
+def cache_folder(name: str, entry: DatasetSettings, downloads: Path) -> Path:
+    """Named after the address, so that a changed address never finds the old file."""
+    return downloads / f"{name}.{address_digest(entry)}"
+
+
+def address_digest(entry: DatasetSettings) -> str:
+    address = (entry.kind, getattr(entry, entry.kind), entry.file, entry.checksum)
+    return hashlib.sha256(repr(address).encode()).hexdigest()[:12]
+
+
+def own_files(name: str, entry: DatasetSettings, downloads: Path) -> list[Path]:
+    """The files that can change while the config stays the same."""
+    if entry.downloaded:
+        return files_below([own_folder(name, downloads)])
+    if entry.package:
+        return package_file(entry.package)
+    if entry.path and entry.path.startswith("file:"):
+        return files_below(matches("/" + entry.path.removeprefix("file:").lstrip("/")))
+    return files_below(matches(entry.path)) if entry.path and not entry.in_place else []
+
+
+def stamp(files: list[Path]) -> str:
+    """Changes with the files. Snakemake alone misses a file replaced by an older one."""
+    stats = [file.stat() for file in files]
+    small = sum(stat.st_size for stat in stats) <= HASH_LIMIT_BYTES
+    marks = [
+        (file.name, sha256(file) if small else (stat.st_size, stat.st_mtime_ns))
+        for file, stat in zip(files, stats, strict=True)
+    ]
+    return hashlib.sha256(repr(marks).encode()).hexdigest()[:16]
+
+
+def choose(names: list[str], wanted: str | None, where: str) -> str:
+    """The file called `wanted`, packed or not, in whatever folder; or else the only table."""
+    tables = [
+        name
+        for name in names
+        if name.lower().endswith(TABLE_SUFFIXES)
+        and not PurePosixPath(name).name.lower().startswith(NOT_DATA)
+    ]
+    if wanted:
+        endings = tuple(f"/{wanted}{packed}" for packed in ("", ".gz", ".zip"))
+        fitting = [wanted] if wanted in names else [n for n in names if f"/{n}".endswith(endings)]
+        problem = f"has {len(fitting) or 'no'} files called {wanted}"
+    else:
+        fitting = tables or names
+        problem = f"has {len(fitting) or 'no'} files that could be the table"
+    if len(fitting) != 1:
+        listed = fitting or tables or names
+        more = f" and {len(listed) - 20} more" if len(listed) > 20 else ""
+        raise EfosError(
+            f"{where} {problem}. Set `file` in its catalogue entry to one of: "
+            f"{', '.join(listed[:20]) or '(it is empty)'}{more}."
+        )
+    return fitting[0]
+
+
+def choose_in(folder: Path, wanted: str | None, where: str) -> Path:
+    names = [file.relative_to(folder).as_posix() for file in files_below([folder])]
+    return folder / choose(names, wanted, where)
+
+
+def mismatch(file: Path, checksum: str | None) -> str | None:
+    """How the file departs from its checksum, if it does."""
+    if checksum is None:
+        return None
+    algorithm = checksum.split(":")[0]
+    with file.open("rb") as stream:
+        actual = f"{algorithm}:{hashlib.file_digest(stream, algorithm).hexdigest()}"
+    return None if actual == checksum.lower() else f"has the checksum {actual}, not {checksum}"

@@ -1,0 +1,41 @@
+"""From a catalogue entry whose files are here to its Parquet table."""
+
+from pathlib import Path
+
+from efos.data.convert import convert
+from efos.data.sources import local
+from efos.data.sources.settings import DatasetSettings
+from efos.errors import EfosError
+
+
+def locate(name: str, entry: DatasetSettings, downloads: Path) -> list[Path]:
+    """What to read. A file put in by hand comes before a downloaded one."""
+    if entry.path:
+        paths = local.matches(entry.path)
+        missing = f"nothing matches the path {entry.path}, seen from {Path.cwd()}. Correct `path`"
+    elif entry.package:
+        paths = local.package_file(entry.package)
+        missing = f"no installed package holds {entry.package}. Install it, or correct `package`"
+    else:
+        folder = local.own_folder(name, downloads)
+        paths = local.files_below([folder])
+        if paths and not (len(paths) == 1 and paths[0].suffix == ".zip"):
+            paths = [local.choose_in(folder, entry.file, f"{name}: the folder {folder}")]
+        paths = paths or local.files_below([local.cache_folder(name, entry, downloads)])
+        missing = "its download is gone. Run again with `-R fetch_dataset`"
+    if not paths:
+        raise EfosError(f"{name}: {missing}.")
+    if entry.checksum and (len(paths) > 1 or paths[0].is_dir()):
+        raise EfosError(f"{name}: `checksum` needs one file, not {entry.path}. Remove `checksum`.")
+    if problem := local.mismatch(paths[0], entry.checksum):
+        raise EfosError(f"{name}: {paths[0]} {problem}. Replace the file, or correct `checksum`.")
+    return paths
+
+
+def convert_entry(name: str, entry: DatasetSettings, downloads: Path, out: Path) -> None:
+    paths = locate(name, entry, downloads)
+    options = entry.reading
+    is_bundle = paths[0].suffix == ".zip" and entry.file and not entry.file.endswith(".zip")
+    if is_bundle and options.member is None:
+        options = options.model_copy(update={"member": entry.file})
+    convert(paths, options, out)
