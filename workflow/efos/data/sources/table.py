@@ -1,11 +1,15 @@
-"""From a catalogue entry whose files are here to its Parquet table."""
+"""From a catalogue entry whose files are here to its prepared rows."""
 
 from pathlib import Path
+from typing import Any
 
 from efos.data.convert import convert
+from efos.data.options import SplitOptions
+from efos.data.prepare import prepare
 from efos.data.sources import local
 from efos.data.sources.settings import DatasetSettings
 from efos.errors import EfosError
+from efos.spark.settings import SparkSettings
 
 
 def locate(name: str, entry: DatasetSettings, downloads: Path) -> list[Path]:
@@ -32,10 +36,39 @@ def locate(name: str, entry: DatasetSettings, downloads: Path) -> list[Path]:
     return paths
 
 
-def convert_entry(name: str, entry: DatasetSettings, downloads: Path, out: Path) -> None:
-    paths = locate(name, entry, downloads)
+def convert_entry(
+    name: str, entry: DatasetSettings, downloads: Path, generated: list[Path], out: Path
+) -> None:
+    paths = generated if entry.synthetic else locate(name, entry, downloads)
     options = entry.reading
     is_bundle = paths[0].suffix == ".zip" and entry.file and not entry.file.endswith(".zip")
     if is_bundle and options.member is None:
         options = options.model_copy(update={"member": entry.file})
     convert(paths, options, out)
+
+
+def prepare_entry(
+    name: str,
+    entry: DatasetSettings,
+    table: Path | None,
+    split: SplitOptions,
+    seed: int,
+    spark: SparkSettings,
+    out: Path,
+) -> None:
+    """With no `table`, Spark reads the entry's path in place."""
+    about: dict[str, Any] = {
+        "name": name,
+        "origin": entry.origin,
+        "source": entry.source,
+        "expected_shape": entry.shape,
+    }
+    if table:
+        prepare(table, entry.reading, split, seed, out, **about)
+        return
+
+    from efos.data.remote import prepare_remote
+    from efos.spark.session import spark_session
+
+    with spark_session(spark.model_copy(update={"nodes": 1})) as session:
+        prepare_remote(session, str(entry.path), entry.reading, split, seed, out, **about)
