@@ -1,24 +1,157 @@
 """One Spark session, from start to a stopped JVM."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import logging
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from unittest.mock import patch
 
+from py4j.protocol import Py4JError
+from pyspark import SparkContext
+from pyspark.errors import PySparkException
+from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
+from efos.errors import EfosError
+from efos.spark import jvm
+from efos.spark.java import require_java
 from efos.spark.settings import SparkSettings
+
+EXIT_SECONDS = 120
+
+# Our queries are short and all alike: compiling or replanning them costs more than it saves.
+LEAN_SQL = {
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.ui.explainMode": "simple",
+}
+_ALWAYS = {
+    "spark.app.name": "efos",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.sql.artifact.isolation.enabled": "false",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+    **LEAN_SQL,
+}
+_LOCAL = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.broadcast.compress": "false",
+    "spark.shuffle.compress": "false",
+    # A laptop that sleeps must not lose its only executor.
+    "spark.network.timeout": "30d",
+    "spark.executor.heartbeatInterval": "1h",
+}
+
+
+def _properties(conf: Mapping[str, object]) -> str:
+    def escape(value: object) -> str:
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        return text.replace("\\", "\\\\").replace("\n", "\\n")
+
+    return "".join(f"{key}={escape(value)}\n" for key, value in conf.items())
+
+
+def _java_words(words: list[str]) -> str:
+    """Spark splits Java options at spaces outside double quotes."""
+    return " ".join('"' + w.replace("\\", "\\\\").replace('"', '\\"') + '"' for w in words)
+
+
+def _last_words(log: Path) -> str:
+    lines = log.read_text(errors="replace").splitlines()
+    causes = [line for line in lines if "Error" in line or "Exception" in line]
+    return (causes or lines or ["nothing"])[-1].strip()[:400]
 
 
 @contextmanager
-def spark_session(settings: SparkSettings) -> Iterator[SparkSession]:
-    spark = (
-        SparkSession.builder.master(settings.master or f"local[{settings.cores or 1}]")
-        .config("spark.ui.enabled", "false")
-        .config("spark.driver.host", "127.0.0.1")
-        .config("spark.sql.shuffle.partitions", "1")
-        .config(map=dict(settings.conf))
-        .getOrCreate()
-    )
+def spark_session(settings: SparkSettings, *, short: bool = False) -> Iterator[SparkSession]:
+    """Start Spark, and leave no JVM behind. `short` suits a job of a few small fits."""
+    cores = settings.cores or 1
+    env = {"JAVA_HOME": str(require_java().home), "OPENBLAS_NUM_THREADS": "1"}
+    options = jvm.jvm_options(short=short, cores=cores)
+    conf: dict[str, object] = {**_ALWAYS, "spark.driver.memory": f"{settings.memory_mb or 1024}m"}
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="efos-")))
+        if settings.master:
+            conf["spark.master"] = settings.master
+        else:
+            env |= {"SPARK_HOME": str(jvm.SPARK_HOME), "PYSPARK_PYTHON": sys.executable}
+            if settings.nodes > 1:
+                from efos.spark.slurm import slurm_cluster
+
+                cluster = stack.enter_context(slurm_cluster(settings, env, scratch))
+                conf |= {"spark.master": cluster.master, **cluster.conf}
+            else:
+                env["SPARK_LOCAL_IP"] = "127.0.0.1"
+                conf |= {"spark.master": f"local[{cores}]", **_LOCAL}
+                conf["spark.sql.shuffle.partitions"] = cores
+            env["SPARK_CONF_DIR"] = str(jvm.empty_conf_folder())
+            conf["spark.driver.extraClassPath"] = jvm.hot_jars()
+            options += stack.enter_context(jvm.class_archive())
+        conf["spark.sql.warehouse.dir"] = (scratch / "warehouse").as_uri()
+        conf |= settings.conf
+        own_options = settings.conf.get("spark.driver.extraJavaOptions", "")
+        conf["spark.driver.extraJavaOptions"] = f"{_java_words(options)} {own_options}"
+        yield stack.enter_context(_driver(conf, env, scratch))
+
+
+@contextmanager
+def _driver(
+    conf: Mapping[str, object], env: dict[str, str], scratch: Path
+) -> Iterator[SparkSession]:
+    # Properties may hold secrets, so they go through a private file, never a command line.
+    properties, log = scratch / "driver.conf", scratch / "driver.log"
+    properties.touch(mode=0o600)
+    properties.write_text(_properties(conf), encoding="utf-8")
+    submit = ["--properties-file", str(properties), "--load-spark-defaults", "pyspark-shell"]
+    logging.getLogger("py4j").setLevel(logging.CRITICAL)
+    with ExitStack() as stack:
+        stack.enter_context(patch.dict(os.environ, env, PYSPARK_SUBMIT_ARGS=shlex.join(submit)))
+        output = stack.enter_context(log.open("wb"))
+        try:
+            gateway = launch_gateway(popen_kwargs={"stdout": output, "stderr": output})
+            stack.callback(_stop, gateway)
+            properties.unlink()
+            spark = SparkSession(SparkContext(gateway=gateway))
+        except (PySparkException, Py4JError) as error:
+            raise EfosError(
+                f"Spark did not start: {_last_words(log)} Check the `spark` settings."
+            ) from error
+        try:
+            yield spark
+        except Exception as error:
+            if not isinstance(error, EfosError) and not is_alive(spark):
+                raise EfosError(
+                    f"Spark died; its last words: {_last_words(log)}. Run the same command to "
+                    "resume. If memory ran out, raise `spark.memory_mb` (`--memory-mb`) first."
+                ) from error
+            raise
+
+
+def is_alive(spark: SparkSession) -> bool:
     try:
-        yield spark
-    finally:
-        spark.stop()
+        return not spark.sparkContext._jsc.sc().isStopped()
+    except (Py4JError, OSError):
+        return False
+
+
+def _stop(gateway: object) -> None:
+    """Closing its input makes the JVM stop Spark, remove its scratch files and exit."""
+    process: subprocess.Popen[bytes] = gateway.proc  # type: ignore[attr-defined]
+    assert process.stdin is not None
+    process.stdin.close()
+    try:
+        process.wait(EXIT_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+    gateway.close()  # type: ignore[attr-defined]
+    # PySpark keeps these for the life of the process, and would call the dead JVM next time.
+    SparkContext._gateway = SparkContext._jvm = SparkContext._active_spark_context = None
+    SparkSession._instantiatedSession = SparkSession._activeSession = None

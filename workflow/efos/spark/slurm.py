@@ -1,0 +1,172 @@
+"""A standalone Spark cluster that lives inside this process's Slurm job."""
+
+import os
+import queue
+import re
+import secrets
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pyspark.find_spark_home import _find_spark_home
+
+from efos.errors import EfosError
+from efos.spark.allocation import Allocation, current_allocation
+from efos.spark.settings import SparkSettings
+
+NODE_SCRIPT = Path(__file__).with_name("node.sh")
+START_SECONDS = 300
+STOP_SECONDS = 30
+PAGE_FILTER = "org.apache.spark.ui.JWSFilter"
+DAEMON_PREFIXES = ("authenticate", "network.", "ssl.", "deploy.", "master.", "worker.")
+
+
+@dataclass(frozen=True)
+class Cluster:
+    master: str
+    conf: dict[str, str] = field(repr=False)
+    """The driver's properties, the secret among them."""
+    scratch: Path | None
+    """A private folder on this node, which Slurm removes however the job ends."""
+
+
+class _Step:
+    """One daemon on each of some nodes. Its standard input is a lifeline: no driver, no daemon."""
+
+    def __init__(self, name: str, command: Sequence[str], env: Mapping[str, str]) -> None:
+        self.name = name
+        self.lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self.process = subprocess.Popen(
+            command,
+            env=env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            start_new_session=True,  # srun answers Ctrl-C with SIGKILL
+        )
+        self.reader = threading.Thread(target=self._read, daemon=True)
+        self.reader.start()
+
+    def _read(self) -> None:
+        for line in self.process.stdout or ():
+            self.lines.put(line)
+            print(f"{self.name} {line}", end="", file=sys.stderr, flush=True)
+        self.lines.put(None)
+
+    def expect(self, pattern: str) -> str:
+        """Wait for a line of the daemons' output, and return the pattern's group."""
+        deadline, last = time.monotonic() + START_SECONDS, "nothing"
+        try:
+            while line := self.lines.get(timeout=max(0, deadline - time.monotonic())):
+                if found := re.search(pattern, line):
+                    return found[1]
+                last = line.strip()
+            problem = "stopped"
+        except queue.Empty:
+            problem = f"was not ready after {START_SECONDS} s"
+        raise EfosError(
+            f"Spark's {self.name} {problem}; it last said: {last}. Check that every node sees "
+            "this Python environment and its Java, and that the nodes can reach each other."
+        )
+
+    def stop(self) -> None:
+        assert self.process.stdin
+        self.process.stdin.close()
+        try:
+            self.process.wait(STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self.process.terminate()
+            self.process.wait()
+        self.reader.join(STOP_SECONDS)
+
+
+def _start(
+    role: str,
+    arguments: Sequence[str],
+    nodes: Sequence[str],
+    allocation: Allocation,
+    env: Mapping[str, str],
+) -> _Step:
+    command = [
+        *("srun", f"--jobid={allocation.job}", f"--job-name=spark-{role}", "--overlap", "--whole"),
+        *(f"--nodelist={','.join(nodes)}", f"--nodes={len(nodes)}", f"--ntasks={len(nodes)}"),
+        *("--ntasks-per-node=1", "--cpu-bind=none", "--mpi=none", "--export=ALL", "--label"),
+        # Losing one worker must not take the others with it.
+        *("--kill-on-bad-exit=0", "--wait=0", f"--task-epilog={NODE_SCRIPT}", str(NODE_SCRIPT)),
+        str(Path(env["SPARK_HOME"], "bin", "spark-class")),
+        f"org.apache.spark.deploy.{role}.{role.title()}",
+        *("--port", "0", "--webui-port", "0", *arguments),
+    ]
+    scratch_name = f"efos-{allocation.job}-{role}-{secrets.token_hex(4)}"
+    return _Step(role, command, {**env, "EFOS_SCRATCH_NAME": scratch_name})
+
+
+def _daemon_env(
+    allocation: Allocation, properties: Mapping[str, object], java_env: Mapping[str, str]
+) -> dict[str, str]:
+    """Secrets travel in the environment, which other users cannot read, unlike a command line."""
+    lines = (f"{key}={value}".replace("\\", "\\\\") for key, value in properties.items())
+    env = {**os.environ, **java_env}
+    for inherited in ("SPARK_LOCAL_HOSTNAME", "SPARK_MASTER_HOST", "SPARK_ENV_LOADED"):
+        env.pop(inherited, None)
+    return env | {
+        "SPARK_HOME": _find_spark_home(),
+        "SPARK_DAEMON_MEMORY": "256m",
+        "SPARK_DAEMON_JAVA_OPTS": "-XX:+UseSerialGC -XX:TieredStopAtLevel=1",
+        "EFOS_PROPERTIES": "\n".join(lines),
+        "EFOS_ADDRESSES": " ".join(map("=".join, allocation.addresses.items())),
+    }
+
+
+@contextmanager
+def slurm_cluster(
+    settings: SparkSettings, java_env: Mapping[str, str], conf_dir: Path | None = None
+) -> Iterator[Cluster]:
+    """Start a master, and on each node a worker for one executor; remove them afterwards."""
+    allocation = current_allocation(settings.nodes)
+    nodes = list(allocation.addresses)
+    cores = settings.cores or allocation.cpus_per_node
+    heap = str(settings.conf.get("spark.executor.memory", f"{settings.memory_mb or 1024}m"))
+    login = {"spark.authenticate": "true", "spark.authenticate.secret": secrets.token_hex(32)}
+    prefixes = tuple(f"spark.{prefix}" for prefix in DAEMON_PREFIXES)
+    properties = {
+        **login,
+        "spark.master.rest.enabled": "false",
+        # The daemons' pages cannot be turned off, so lock them with a key that no one gets.
+        "spark.ui.filters": PAGE_FILTER,
+        f"spark.{PAGE_FILTER}.param.secretKey": secrets.token_urlsafe(48),
+        **{key: value for key, value in settings.conf.items() if key.startswith(prefixes)},
+    }
+    env = _daemon_env(allocation, properties, java_env)
+
+    with ExitStack() as steps:
+        host = allocation.addresses[nodes[0]]
+        master = _start("master", ["--host", host], nodes[:1], allocation, env)
+        steps.callback(master.stop)
+        scratch = Path(master.expect(r"Scratch: (.+)"))
+        url = master.expect(r"Starting Spark master at (spark://\S+)")
+
+        offer = ["--cores", str(cores), "--memory", heap, url]
+        workers = _start("worker", offer, nodes, allocation, env)
+        steps.callback(workers.stop)
+        for _ in nodes:
+            workers.expect(r"(Successfully registered) with master")
+
+        conf = login | {
+            "spark.driver.host": allocation.own_address,
+            "spark.driver.bindAddress": allocation.own_address,
+            "spark.executor.memory": heap,
+            "spark.executor.cores": str(cores),
+            "spark.cores.max": str(cores * len(nodes)),
+            # Data that is cached before every executor is up would stay on the first ones.
+            "spark.scheduler.minRegisteredResourcesRatio": "1.0",
+            "spark.scheduler.maxRegisteredResourcesWaitingTime": f"{START_SECONDS}s",
+        }
+        yield Cluster(url, conf, scratch if scratch.is_dir() else None)
