@@ -23,6 +23,9 @@ NODE_SCRIPT = Path(__file__).with_name("node.sh")
 START_SECONDS = 300
 STOP_SECONDS = 30
 PAGE_FILTER = "org.apache.spark.ui.JWSFilter"
+CHATTER = re.compile(
+    r" INFO (?!Master: )|Picked up |Using Spark's|incubator|NativeCode|SIGNAL TERM"
+)
 DAEMON_PREFIXES = ("authenticate", "network.", "ssl.", "deploy.", "master.", "worker.")
 
 
@@ -57,7 +60,8 @@ class _Step:
     def _read(self) -> None:
         for line in self.process.stdout or ():
             self.lines.put(line)
-            print(f"{self.name} {line}", end="", file=sys.stderr, flush=True)
+            if not CHATTER.search(line):
+                print(f"{self.name} {line}", end="", file=sys.stderr, flush=True)
         self.lines.put(None)
 
     def expect(self, pattern: str) -> str:
