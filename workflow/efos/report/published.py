@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from efos.search.space import Setting
 
 PAPER_METHOD = "efos"
-PAPER_ITERATIONS = 100
+STEEP_PAST_ITERATIONS = 100
 PAPER_DATASETS = ("dense", "payload", "santander")
 
 

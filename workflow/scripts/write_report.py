@@ -1,0 +1,14 @@
+from pathlib import Path
+
+from snakemake.script import snakemake
+
+from efos.job import job
+from efos.report.page import write_page
+
+with job(snakemake):
+    write_page(
+        [Path(result).parent for result in snakemake.input.results],
+        Path(snakemake.output.page),
+        trace=Path(snakemake.input.trace[0]) if snakemake.input.trace else None,
+        figures=Path(snakemake.output.figures),
+    )
