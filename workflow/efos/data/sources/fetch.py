@@ -2,7 +2,9 @@
 
 import shlex
 import shutil
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr
 from itertools import takewhile
 from pathlib import Path
 
@@ -21,8 +23,10 @@ def fetch(name: str, entry: DatasetSettings, downloads: Path, without: str = "")
 
     from efos.data.sources.web import Unavailable
 
+    # A job's output goes to its log, but progress bars are for whoever waits at the terminal.
+    bars = sys.__stderr__ if sys.__stderr__ and sys.__stderr__.isatty() else sys.stderr
     try:
-        with whole(cache) as draft:
+        with whole(cache) as draft, redirect_stderr(bars):
             scratch = draft.with_name("incoming")
             scratch.mkdir()
             file = _download(entry, scratch)

@@ -3,6 +3,7 @@
 import glob
 import hashlib
 import importlib.util
+import re
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
@@ -11,8 +12,8 @@ from efos.errors import EfosError
 from efos.files import sha256
 
 TABLE_SUFFIXES = (
-    *(".csv", ".tsv", ".txt", ".data", ".dat", ".arff", ".libsvm", ".svm"),
-    *(".parquet", ".xlsx", ".jsonl", ".gz", ".bz2", ".zip"),
+    *(".csv", ".tsv", ".txt", ".data", ".dat", ".tab", ".libsvm", ".svm"),
+    *(".parquet", ".gz", ".bz2", ".xz", ".zip", ".tar", ".tgz"),
 )
 NOT_DATA = ("readme", "license", "licence", "citation", "changelog", "sample_submission")
 HASH_LIMIT_BYTES = 8_000_000
@@ -94,7 +95,10 @@ def choose(names: list[str], wanted: str | None, where: str) -> str:
     ]
     if wanted:
         endings = tuple(f"/{wanted}{packed}" for packed in ("", ".gz", ".zip"))
-        fitting = [wanted] if wanted in names else [n for n in names if f"/{n}".endswith(endings)]
+        # A browser saves a second copy as "train (1).csv".
+        plain = {n: re.sub(r" ?\(\d+\)(?=\.)", "", f"/{n}") for n in names}
+        fitting = [n for n in names if f"/{n}".endswith(endings) or plain[n].endswith(endings)]
+        fitting = [wanted] if wanted in names else fitting
         problem = f"has {len(fitting) or 'no'} files called {wanted}"
     else:
         fitting = tables or names
