@@ -1,17 +1,30 @@
 """What a block of code costs."""
 
-import time
-from typing import Any, Self
+import re
+import threading
+from typing import TYPE_CHECKING, Any, Self
 
-from efos.energy import host
-from efos.energy.energy import Energy
-from efos.energy.estimate import line_for
-from efos.energy.processes import ProcessTree, now
+import psutil
+from pydantic import ValidationError
+
+from efos.energy.energy import JOULES_PER_KWH, Energy, is_measurement, joined
+from efos.energy.local import LocalMachine
+from efos.energy.sensors import unreadable
 from efos.energy.settings import EnergySettings
+from efos.errors import EfosError
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+    from efos.energy.executors import Executors
 
 
 class Meter:
-    """The estimate for this process tree. Sensors and executors are not covered yet."""
+    """A window over this process and its descendants. `read()` gives the figures so far.
+
+    `cores` is what `cpu_percent` is a share of (default: the CPUs we may use); the executors' cores
+    are added to it. With `since_process_start` the window reaches back over Python's imports.
+    """
 
     def __init__(
         self,
@@ -20,36 +33,151 @@ class Meter:
         cores: float | None = None,
         since_process_start: bool = False,
     ) -> None:
-        self._line = line_for(settings, host.cpu_id(), host.machine_cpus())
-        self._cores = cores or host.usable_cpus()
+        self._settings = settings
+        self._cores = cores
         self._since_process_start = since_process_start
-        self._final: Energy | None = None
+        self._lock = threading.Lock()
+        self._local: LocalMachine | None = None
 
     def __enter__(self) -> Self:
-        self._tree = ProcessTree(since_process_start=self._since_process_start)
-        self._start = time.monotonic() - (now() - self._tree.started)
+        self._clusters: list[Executors] = []
+        self._missing: list[str] = []
+        self._last = Energy()
+        self._closed = False
+        self._local = LocalMachine(self._settings, since_process_start=self._since_process_start)
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._final = self.read()
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        try:
+            for cluster in self._clusters:
+                if error_type is None:
+                    cluster.refresh()
+                cluster.close()
+        finally:
+            self._machine().close()
+        self.read()
+        self._closed = True
 
-    def follow(self, spark: Any) -> None:
-        self._tree.adopt(spark._jvm.ProcessHandle.current().pid())
+    def follow(self, spark: "SparkSession") -> None:
+        """Cover this session's driver JVM and executors too, whoever started them.
+
+        Read the meter, or leave it, before the session stops: executors take their figures along.
+        """
+        local = self._machine()
+        if not hasattr(spark, "_jsc"):
+            self._missing.append("the Spark Connect server and its executors")
+            return
+        context = spark.sparkContext
+        jvm: Any = context._jvm
+        try:
+            pid = jvm.java.lang.ProcessHandle.current().pid()
+            # In another container, the same number is another process.
+            if "java" not in psutil.Process(pid).name():
+                raise psutil.NoSuchProcess(pid)
+            local.adopt(pid)
+        except psutil.Error:
+            self._missing.append("Spark's driver JVM")
+        if re.fullmatch(r"local(\[.*\])?", context.master or ""):
+            return
+        if any(cluster.context is context for cluster in self._clusters):
+            return
+        from efos.energy.executors import Executors
+
+        cluster = Executors(context, self._settings, local)
+        self._clusters.append(cluster)
+        cluster.refresh()
+        for machine in list(cluster.machines.values()):
+            if machine.why_no_sensor and self._settings.source != "auto":
+                reason = f"on {machine.name}, {machine.why_no_sensor}"
+                raise unreadable(self._settings.source, reason)
 
     def read(self) -> Energy:
-        if self._final:
-            return self._final
-        cpu, wall = self._tree.cpu_seconds(), time.monotonic() - self._start
+        """Cumulative. After the window has closed, its final figures."""
+        local = self._machine()
+        with self._lock:
+            if not self._closed:
+                self._last = self._reading(local)
+            return self._last
+
+    def _machine(self) -> LocalMachine:
+        if self._local is None:
+            raise EfosError("The meter has not started. Use it as `with efos.measure() as meter:`.")
+        return self._local
+
+    def _reading(self, local: LocalMachine) -> Energy:
+        for cluster in self._clusters:
+            cluster.refresh()
+        joules, cpu_seconds = local.read()
+        wall_seconds = local.wall_seconds
+        idle_joules = local.ledger.idle_watts() * wall_seconds
+        cores = self._cores or local.ledger.usable_cpus
+        ledgers, missing, notes = [local.ledger], list(self._missing), []
+        for cluster in self._clusters:
+            with cluster.changed:
+                cores += cluster.cores()
+                missing += cluster.missing()
+                for machine in cluster.machines.values():
+                    joules += machine.ledger.joules()
+                    idle_joules += machine.idle_joules
+                    cpu_seconds += machine.cpu_seconds
+                    ledgers.append(machine.ledger)
+                    notes.append(f"{machine.name}: {joined(*machine.ledger.sources())}.")
+        # An open interval's share is provisional, and a cumulative figure must never fall.
+        joules = max(joules, self._last.joules)
+        used = 100 * (cpu_seconds - self._last.cpu_seconds) / cores
+        cpu_percent_sum = self._last.cpu_percent_sum + used
+        source = joined(*(source for ledger in ledgers for source in ledger.sources()))
+        notes = [note for ledger in ledgers for note in ledger.notes()] + notes
         return Energy(
-            joules=cpu * self._line.joules_per_cpu_second,
-            idle_joules=wall * self._line.idle_watts * host.usable_cpus(),
-            cpu_seconds=cpu,
-            wall_seconds=wall,
-            cpu_percent=100 * cpu / self._cores / wall,
-            cpu_percent_sum=100 * cpu / self._cores,
-            source=self._line.source,
+            joules=joules,
+            idle_joules=idle_joules,
+            cpu_seconds=cpu_seconds,
+            wall_seconds=wall_seconds,
+            cpu_percent=cpu_percent_sum / wall_seconds,
+            cpu_percent_sum=cpu_percent_sum,
+            source=source,
+            measured=is_measurement(source),
+            missing=tuple(dict.fromkeys(missing)),
+            notes=tuple(dict.fromkeys(notes)),
+            **beyond_the_chip(joules, self._settings),
         )
 
 
+def beyond_the_chip(joules: float, settings: EnergySettings) -> dict[str, Any]:
+    kwh = joules * (settings.pue or 1) / JOULES_PER_KWH
+    factors = {
+        "facility_kwh": settings.pue and 1,
+        "co2e_grams": settings.co2e_grams_per_kwh,
+        "cost": settings.price_per_kwh,
+    }
+    return {name: kwh * factor for name, factor in factors.items() if factor is not None}
+
+
 def measure(**settings: Any) -> Meter:
-    return Meter(EnergySettings(**settings))
+    """A meter, with the keys of the config's `energy` section.
+
+    >>> with measure(pue=1.4) as meter:
+    ...     _ = sum(range(10**6))
+    >>> meter.read().joules > 0
+    True
+
+    A `trace` that was measured on this machine calibrates the estimate.
+    """
+    try:
+        checked = EnergySettings(**settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = "".join(f"{part}: " for part in first["loc"])
+        reason = first["msg"].removeprefix("Value error, ")
+        raise EfosError(f"An energy setting is wrong. {key}{reason}.") from None
+    if checked.trace is None:
+        return Meter(checked)
+    from efos.energy.trace import calibrated, read_trace
+
+    fitted = calibrated(checked, read_trace(checked.trace))
+    if fitted is checked:
+        raise EfosError(
+            f"{checked.trace} cannot calibrate the estimate. That takes a measured powerstat -D or "
+            "Power Gadget log with both idle and busy stretches, and no idle_watts or full_watts."
+        )
+    return Meter(fitted)

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import psutil
 
+TICK_SECONDS = 0.01
+
 
 def now() -> float:
     """On the clock of psutil's `create_time`, which on Linux is up to a second off the wall's."""
@@ -37,16 +39,24 @@ class ProcessTree:
 
     def __init__(self, *, since_process_start: bool = False) -> None:
         self.started = psutil.Process().create_time() if since_process_start else now()
+        self._since_process_start = since_process_start
         self._members: dict[int, Member] = {}
         self._seen: set[int] = set()
         self._cpu_seconds = 0.0
         self._join(os.getpid(), count_past=since_process_start)
 
-    def adopt(self, pid: int) -> None:
-        """Cover `pid` too: all its life if it began in the window, else from now on."""
+    def adopt(self, pid: int) -> float:
+        """Cover `pid` too, and return the past CPU seconds that this adds.
+
+        All its life counts if it began in the window, or is our launcher and the window began with
+        us. Otherwise it counts from now on.
+        """
+        before = self.cpu_seconds()
         if pid not in self._members:
-            self.cpu_seconds()
-            self._join(pid, count_past=psutil.Process(pid).create_time() >= self.started)
+            launcher = self._since_process_start and pid == os.getppid()
+            born_since = psutil.Process(pid).create_time() >= self.started - TICK_SECONDS
+            self._join(pid, count_past=launcher or born_since)
+        return self._cpu_seconds - before
 
     def cpu_seconds(self) -> float:
         self._discover()

@@ -121,9 +121,8 @@ def write(trace: Trace, started: float) -> str:
     for elapsed, watts, percent in zip(trace.times, trace.watts, trace.cpu_percent, strict=True):
         clock = time.strftime("%H:%M:%S", time.localtime(started + elapsed))
         busy = min(100, percent or 0)
+        load = f"{busy:5.1f}   0.0   0.0 {100 - busy:5.1f}   0.0"
         # Six decimals, where powerstat has two, keep an estimate's readings from tying.
-        lines.append(
-            f"{clock} {busy:5.1f}   0.0   0.0 {100 - busy:5.1f}   0.0    -      -      - {watts:.6f}"
-        )
+        lines.append(f"{clock} {load}    -      -      - {watts:.6f}")
     summary = f"{trace.idle_watts:.2f} Watts idle and {trace.loaded_watts:.2f} Watts under load"
     return "\n".join([*lines, "Summary:", f"{summary}, {trace.label}", f"Note: {origin}", ""])
