@@ -77,7 +77,7 @@ def spark_session(settings: SparkSettings, *, short: bool = False) -> Iterator[S
     options = jvm.jvm_options(short=short, cores=cores)
     conf: dict[str, object] = {**_ALWAYS, "spark.driver.memory": f"{settings.memory_mb or 1024}m"}
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="efos-")))
+        temporary = None
         if settings.master:
             conf["spark.master"] = settings.master
         else:
@@ -85,8 +85,10 @@ def spark_session(settings: SparkSettings, *, short: bool = False) -> Iterator[S
             if settings.nodes > 1:
                 from efos.spark.slurm import slurm_cluster
 
-                cluster = stack.enter_context(slurm_cluster(settings, env, scratch))
+                cluster = stack.enter_context(slurm_cluster(settings, env))
                 conf |= {"spark.master": cluster.master, **cluster.conf}
+                if temporary := cluster.scratch:  # so that a killed driver leaves nothing either
+                    options += [f"-Djava.io.tmpdir={temporary}"]
             else:
                 env["SPARK_LOCAL_IP"] = "127.0.0.1"
                 conf |= {"spark.master": f"local[{cores}]", **_LOCAL}
@@ -94,6 +96,7 @@ def spark_session(settings: SparkSettings, *, short: bool = False) -> Iterator[S
             env["SPARK_CONF_DIR"] = str(jvm.empty_conf_folder())
             conf["spark.driver.extraClassPath"] = jvm.hot_jars()
             options += stack.enter_context(jvm.class_archive())
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory("", "efos-", temporary)))
         conf["spark.sql.warehouse.dir"] = (scratch / "warehouse").as_uri()
         conf |= settings.conf
         own_options = settings.conf.get("spark.driver.extraJavaOptions", "")

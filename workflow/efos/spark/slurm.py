@@ -130,9 +130,7 @@ def _daemon_env(
 
 
 @contextmanager
-def slurm_cluster(
-    settings: SparkSettings, java_env: Mapping[str, str], conf_dir: Path | None = None
-) -> Iterator[Cluster]:
+def slurm_cluster(settings: SparkSettings, java_env: Mapping[str, str]) -> Iterator[Cluster]:
     """Start a master, and on each node a worker for one executor; remove them afterwards."""
     allocation = current_allocation(settings.nodes)
     nodes = list(allocation.addresses)
