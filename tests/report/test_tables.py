@@ -73,7 +73,7 @@ def test_table2_shows_the_published_settings_score_and_idle_parameters():
     text = as_markdown(table2([result(published=published, no_effect=("threshold",))]))
     assert text.count("77.70%") == 2
     assert "threshold=0.3†" in text
-    assert "has no effect" in text
+    assert "† Has no effect" in text
 
 
 def test_table2_holds_no_figure_that_varies_between_runs():

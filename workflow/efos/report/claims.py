@@ -146,7 +146,7 @@ def reminders(results: Sequence[Result]) -> list[str]:
     if other := [r for r in results if r.dataset.origin != "paper"]:
         found.append(
             f"These verdicts rest on {say.data(other)}, so they neither confirm "
-            "nor refute what the paper found on its own."
+            "nor refute what the paper found on its own data."
         )
     if small := [r for r in results if r.dataset.rows * r.dataset.features < SMALL_VALUES]:
         start = sum(r.phases.start.cpu_seconds for r in small)
@@ -154,6 +154,6 @@ def reminders(results: Sequence[Result]) -> list[str]:
         found.append(
             f"With under {SMALL_VALUES:,} values in {say.listed(r.dataset.name for r in small)}, "
             "expect Spark's overhead, and not the learning, to be most of the cost. "
-            f"Its start alone took {say.significant(start)} of {say.significant(total)} CPU seconds."
+            f"Its start alone took {start:,.0f} of {total:,.0f} CPU seconds."
         )
     return found

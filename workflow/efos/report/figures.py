@@ -40,6 +40,8 @@ _STYLE: dict[Any, Any] = {
     "font.sans-serif": ["DejaVu Sans"],
     "legend.fontsize": 8,
     "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.4,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -93,14 +95,16 @@ def _finished(axes: Axes, name: str, title: str, footnote: str) -> Drawing:
     assert isinstance(figure, Figure)
     heading = textwrap.wrap(say.plain(title), 46)
     footer = textwrap.wrap(say.plain(footnote), 78)
-    handles: list[Any] = [*axes.get_lines(), *axes.containers]
+    handles: list[Any] = [*axes.containers, *axes.get_lines()]
     # Given outright, a label may start with an underscore.
     labels = [say.plain(str(handle.get_label())) for handle in handles]
-    columns = 2 if max(map(len, labels)) <= 26 else 1
+    lengths = [len(label) for label in labels]
+    in_one_row = sum(length + 7 for length in lengths) <= 62
+    columns = len(labels) if in_one_row else 2 if max(lengths) <= 26 else 1
     labels = [label if len(label) <= 55 else f"{label[:27]}…{label[-27:]}" for label in labels]
 
     legend_top = 0.2 + 0.115 * len(footer) + 0.17 * -(-len(labels) // columns)
-    bottom, plot = legend_top + 0.45, 2.1
+    bottom, plot = legend_top + 0.5, 2.1
     height = bottom + plot + 0.2 + 0.17 * len(heading)
     left = 0.72 / WIDTH_INCHES
     figure.set_size_inches(WIDTH_INCHES, height)

@@ -45,6 +45,8 @@ def _csv_cell(cell: Cell) -> Cell:
 def _flat(row: Row, spread_keys: set[str]) -> Row:
     flat: Row = {}
     for key, cell in row.items():
+        if key.startswith("_"):
+            continue
         mean, sd = (cell.mean, cell.sd) if isinstance(cell, Spread) else (cell, None)
         flat[key] = mean
         if key in spread_keys:

@@ -24,7 +24,7 @@ Row = dict[str, Cell]
 @dataclass(frozen=True)
 class Column:
     key: str
-    """The name in CSV."""
+    """The name in CSV, which leaves out keys that start with an underscore."""
     title: str
     number: Callable[[float], str] | None = significant
     """How to round the column's numbers. None marks a column of text."""
@@ -60,6 +60,12 @@ class Section:
 class Table:
     name: str
     """The stem of its files."""
-    title: str
+    number: str
+    """In the paper."""
+    subject: str
     sections: Sequence[Section]
     notes: Sequence[str]
+
+    @property
+    def title(self) -> str:
+        return f"Table {self.number}: {self.subject}"

@@ -15,7 +15,7 @@ from efos.search.space import Setting
 
 MakeRow = Callable[[Sequence[Result]], Row]
 
-ALGORITHM = Column("algorithm_title", "Algorithm", None)
+ALGORITHM = Column("_algorithm", "Algorithm", None)
 METHOD = Column("method", "Method", None)
 
 
@@ -49,7 +49,7 @@ def _row(scope: str, group: Sequence[Result], make_row: MakeRow) -> Row:
         "algorithm": first.algorithm,
         "method": first.method,
         **make_row(group),
-        "algorithm_title": say.algorithm(first.algorithm),
+        "_algorithm": say.algorithm(first.algorithm),
         "origin": "; ".join(say.distinct(r.dataset.origin for r in group)),
         "T": "; ".join(say.distinct(str(r.walk.iterations) for r in group if r.walk)) or None,
         "seeds": len({r.seed for r in group}),
@@ -114,11 +114,14 @@ def _shared_notes(results: Sequence[Result]) -> list[str]:
 
 def _settings_row(group: Sequence[Result]) -> Row:
     first = group[0]
+    settings = median_setting(group)
     idle = [name for name in first.no_effect if all(name in r.no_effect for r in group)]
     beside = first.method == PAPER_METHOD or first.published
     published = published_settings(first.algorithm) if beside else None
     return {
-        "settings": say.setting(median_setting(group), idle),
+        "settings": say.setting(settings),
+        "no_effect": ", ".join(idle),
+        "_settings": say.setting(settings, idle),
         "metric": "; ".join(say.distinct(r.metric for r in group)),
         "test_score": spread(group, lambda r: r.test_score),
         "baseline_score": of.mean(group, lambda r: r.baseline_score),
@@ -134,7 +137,7 @@ def _settings_row(group: Sequence[Result]) -> Row:
 
 def table2(results: Sequence[Result]) -> Table:
     ours = [
-        Column("settings", "Settings", None, wraps=True),
+        Column("_settings", "Settings", None, wraps=True),
         Column("test_score", "Test score", say.percent),
         Column("baseline_score", "Baseline", say.percent),
         Column("h1_score", "Score at h1", say.percent),
@@ -142,7 +145,7 @@ def table2(results: Sequence[Result]) -> Table:
         Column("moves", "Moves accepted", say.tenths),
     ]
     theirs = Column("published_settings", "Published settings", None, wraps=True)
-    their_score = Column("published_test_score", "Test score of published settings", say.percent)
+    their_score = Column("published_test_score", "Published settings' score", say.percent)
     sections = [
         *_paper_rows(results, [*ours, theirs, their_score], _settings_row),
         *_each_dataset(results, [*ours, their_score], _settings_row),
@@ -165,7 +168,7 @@ def table2(results: Sequence[Result]) -> Table:
         )
     if any(r.no_effect for r in results):
         notes.append(say.NO_EFFECT_NOTE)
-    return Table("table2", "Table II: chosen settings", sections, notes)
+    return Table("table2", "II", "chosen settings", sections, notes)
 
 
 def _cost_row(group: Sequence[Result]) -> Row:
@@ -218,7 +221,7 @@ def table3(results: Sequence[Result]) -> Table:
     if of_paper_method(results):
         notes.append(
             "The published values come from another energy source (powerstat) on the authors' "
-            'machine and data, and their T_E is printed in "kW". Compare the order of the rows, '
+            "machine and data, and their T_E is printed in “kW”. Compare the order of the rows, "
             "not their size."
         )
     if reusing := [r.method for r in others if r.reuse]:
@@ -228,7 +231,7 @@ def table3(results: Sequence[Result]) -> Table:
         )
     if resumed := sum(r.resumed for r in results):
         notes.append(f"Includes {say.counted(resumed, 'run')} resumed after a break.")
-    return Table("table3", "Table III: the cost of tuning", sections, notes)
+    return Table("table3", "III", "the cost of tuning", sections, notes)
 
 
 def write_tables(runs: Sequence[Path], folder: Path) -> None:

@@ -12,7 +12,7 @@ from efos.search.space import Setting, Value
 
 MISSING = "–"
 NO_EFFECT = "†"
-NO_EFFECT_NOTE = f"{NO_EFFECT} This parameter has no effect on this data with this solver."
+NO_EFFECT_NOTE = f"{NO_EFFECT} Has no effect on this data with this solver."
 REUSED = "Made with reuse of earlier fits: the cost is not comparable with the paper's."
 ORIGINS = {
     "paper": "the paper's data",
@@ -178,11 +178,15 @@ def beside_joules(energy: Energy) -> str:
     return ", ".join(text.format(significant(n)) for text, n in figures.items() if n is not None)
 
 
-def cost(results: Sequence[Result]) -> str:
+def total(results: Sequence[Result]) -> Energy:
     """What these runs took in all, from Spark's start to the saved model."""
-    total = sum((r.energy for r in results), Energy())
+    return sum((r.energy for r in results), Energy())
+
+
+def cost(results: Sequence[Result]) -> str:
+    spent = total(results)
     mixed = " (adds up different energy sources)" * mixed_sources(results)
-    return f"{joules(total.joules)}{mixed}, {beside_joules(total)}"
+    return f"{joules(spent.joules)}{mixed}, {beside_joules(spent)}"
 
 
 def cautions(result: Result) -> list[str]:
