@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -66,18 +67,19 @@ class _Step:
 
     def expect(self, pattern: str) -> str:
         """Wait for a line of the daemons' output, and return the pattern's group."""
-        deadline, last = time.monotonic() + START_SECONDS, "nothing"
+        deadline = time.monotonic() + START_SECONDS
+        last: deque[str] = deque(maxlen=3)
         try:
             while line := self.lines.get(timeout=max(0, deadline - time.monotonic())):
                 if found := re.search(pattern, line):
                     return found[1]
-                last = line.strip()
+                last.append(line.strip())
             problem = "stopped"
         except queue.Empty:
             problem = f"was not ready after {START_SECONDS} s"
         raise EfosError(
-            f"Spark's {self.name} {problem}; it last said: {last}. Check that every node sees "
-            "this Python environment and its Java, and that the nodes can reach each other."
+            f"Spark's {self.name} {problem}; its last words: {' | '.join(last) or 'none'}. Check "
+            "that the nodes see this Python environment and its Java, and can reach each other."
         )
 
     def stop(self) -> None:
