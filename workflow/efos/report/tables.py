@@ -123,6 +123,7 @@ def _settings_row(group: Sequence[Result]) -> Row:
         "no_effect": ", ".join(idle),
         "_settings": say.setting(settings, idle),
         "metric": "; ".join(say.distinct(r.metric for r in group)),
+        "validation_score": spread(group, lambda r: r.validation_score),
         "test_score": spread(group, lambda r: r.test_score),
         "baseline_score": of.mean(group, lambda r: r.baseline_score),
         "h1_score": spread(group, lambda r: r.walk.h1_score if r.walk else None),
@@ -136,8 +137,9 @@ def _settings_row(group: Sequence[Result]) -> Row:
 
 
 def table2(results: Sequence[Result]) -> Table:
+    settings = Column("_settings", "Settings", None, wraps=True)
+    validation = Column("validation_score", "Validation score", say.percent)
     ours = [
-        Column("_settings", "Settings", None, wraps=True),
         Column("test_score", "Test score", say.percent),
         Column("baseline_score", "Baseline", say.percent),
         Column("h1_score", "Score at h1", say.percent),
@@ -147,8 +149,8 @@ def table2(results: Sequence[Result]) -> Table:
     theirs = Column("published_settings", "Published settings", None, wraps=True)
     their_score = Column("published_test_score", "Published settings' score", say.percent)
     sections = [
-        *_paper_rows(results, [*ours, theirs, their_score], _settings_row),
-        *_each_dataset(results, [*ours, their_score], _settings_row),
+        *_paper_rows(results, [settings, *ours, theirs, their_score], _settings_row),
+        *_each_dataset(results, [settings, validation, *ours, their_score], _settings_row),
     ]
     notes = [
         f"Scores are {say.metric(results)}. The test score is on rows that tuning never saw. "
