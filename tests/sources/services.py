@@ -97,6 +97,8 @@ class Handler(BaseHTTPRequestHandler):
         match path.split("/", 4)[1:]:
             case _ if path in server.files:
                 self.send_file(server.files[path])
+            case _ if self.headers["User-Agent"].startswith("python-requests"):
+                self.refuse(403)
             case ["api", "records", record] if int(record) in server.zenodo:
                 prefix = "md5:" if server.zenodo_form == "key" else ""
                 files = [

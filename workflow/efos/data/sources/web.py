@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 from urllib.parse import unquote, urlsplit
@@ -14,6 +15,8 @@ from efos.data.sources.local import mismatch
 TIMEOUT_SECONDS = (10.0, 60.0)  # to connect, and between bytes
 WAITS_SECONDS: tuple[float, ...] = (1, 2, 4)
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+# Zenodo answers 403 to a client that does not say who it is.
+HEADERS = {"User-Agent": f"efos/{version('efos')}"}
 
 T = TypeVar("T")
 
@@ -65,7 +68,9 @@ def file_name(address: str) -> str:
 
 
 def download(url: str, file: Path, checksum: str | None) -> Path:
-    downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 18, timeout=TIMEOUT_SECONDS)
+    downloader = pooch.HTTPDownloader(
+        progressbar=True, chunk_size=1 << 18, timeout=TIMEOUT_SECONDS, headers=HEADERS
+    )
 
     def attempt() -> None:
         downloader(url, str(file), None)

@@ -14,7 +14,8 @@ def download_record(record: int, wanted: str | None, folder: Path) -> Path:
     site = os.environ.get("EFOS_ZENODO_URL", "https://zenodo.org").rstrip("/")
 
     def describe() -> dict:
-        response = requests.get(f"{site}/api/records/{record}", timeout=web.TIMEOUT_SECONDS)
+        url = f"{site}/api/records/{record}"
+        response = requests.get(url, headers=web.HEADERS, timeout=web.TIMEOUT_SECONDS)
         response.raise_for_status()
         return response.json()
 
