@@ -48,6 +48,12 @@ class EnergySettings(Record):
 
     def for_metering(self) -> Self:
         """Without the capture's settings, so that changing those reruns no other job."""
-        capture = ("trace", "idle_seconds", "load_seconds", "sample_seconds")
+        return self._without("trace", "idle_seconds", "load_seconds", "sample_seconds")
+
+    def for_capture(self) -> Self:
+        """Without what a trace does not depend on."""
+        return self._without("sensor_idle_watts", "pue", "co2e_grams_per_kwh", "price_per_kwh")
+
+    def _without(self, *names: str) -> Self:
         fields = type(self).model_fields
-        return self.model_copy(update={name: fields[name].default for name in capture})
+        return self.model_copy(update={name: fields[name].default for name in names})
