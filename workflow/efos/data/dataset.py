@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from efos.data.options import ReadOptions
 from efos.record import Record
 
 # Columns that prepared rows carry beside the user's own.
@@ -104,3 +105,9 @@ class Dataset(Record):
     columns: tuple[Column, ...]
     split: Split
     partitions: int
+    reading: ReadOptions = Field(default_factory=ReadOptions)
+    """How the table was read, with each column's name as the table has it."""
+    table_columns: tuple[str, ...] = ()
+    """Every column of the table. They name the columns of a later file that has no header."""
+    first_index: int = 1
+    """The number of a LIBSVM file's first feature."""

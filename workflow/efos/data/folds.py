@@ -5,12 +5,20 @@ dealt out to the blocks. Only each bucket's class counts are needed for that, so
 splits a file and a DataFrame on a cluster.
 """
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from efos.data.dataset import TEST_BLOCK, Split
+from efos.data.names import listing
 from efos.data.options import SplitOptions
+from efos.errors import EfosError
 
 BUCKETS = 4096
+
+
+class Unsplittable(EfosError):
+    """The rows were read, but cannot fill the folds."""
 
 
 def count(buckets: np.ndarray, labels: np.ndarray, size: int, classes: int) -> np.ndarray:
@@ -63,3 +71,78 @@ def draws(keys: np.ndarray, blocks: np.ndarray, labels: np.ndarray) -> np.ndarra
     ranks = np.empty(len(keys))
     ranks[order] = np.arange(len(keys)) - (np.cumsum(sizes) - sizes)[strata[order]]
     return ranks / sizes[strata]
+
+
+def cut_ranks(rows: int, options: SplitOptions) -> list[float]:
+    """Where in time order each block but the earliest should start."""
+    step = rows * (1 - options.test_share) / (options.folds + 1)
+    return [step * n for n in range(1, options.folds + 1 + bool(options.test_share))]
+
+
+def cut(rank: float, time: float, earlier: int, tied: int) -> float:
+    """The first time of a block. The rows tied at `rank` go to the side that most are on."""
+    return time if rank - earlier <= tied / 2 else float(np.nextafter(time, np.inf))
+
+
+def periods(options: SplitOptions) -> np.ndarray:
+    """The block of each stretch of time between the cuts, earliest first."""
+    return np.arange(options.folds, TEST_BLOCK - 1, -1, dtype=np.int32)
+
+
+def lumped_classes(split: Split, options: SplitOptions) -> np.ndarray:
+    """A mask of the classes that have too few distinct rows to reach the blocks that need them."""
+    counts = np.array([*split.blocks, *([split.test] if options.test_share else [])])
+    totals = counts.sum(axis=0)
+    if not counts.any(axis=1).all():
+        return totals > 0
+    untrained = np.count_nonzero(split.blocks, axis=0) < np.minimum(totals, 2)
+    return (untrained & (totals > 1)) | (~counts.all(axis=0) & (totals * options.test_share >= 10))
+
+
+def note_lumps(classes: Sequence[str], lumped: np.ndarray) -> str:
+    names = listing(name for name, lump in zip(classes, lumped, strict=True) if lump)
+    return (
+        f"The class(es) {names} have too few different rows to keep equal rows together, so "
+        "equal rows lie on both sides of the split, and the scores hold for rows seen before."
+    )
+
+
+def check(
+    split: Split,
+    options: SplitOptions,
+    classes: Sequence[str],
+    by: str | None,
+    first_at: Callable[[int], str] | None = None,
+) -> list[str]:
+    """Refuse a split that cannot be tuned on, or return notes. `by` is a time or group column."""
+    counts = np.array([*split.blocks, *([split.test] if options.test_share else [])])
+    totals = counts.sum(axis=0)
+
+    def names(mask: np.ndarray) -> str:
+        return listing(classes[index] for index in np.flatnonzero(mask & (totals > 0)))
+
+    if lone := names(totals == 1):
+        place = f" ({first_at(int((totals == 1).argmax()))})" if first_at else ""
+        raise Unsplittable(
+            f"The class(es) {lone} have one row{place}, too few for {options.folds} folds. Correct, "
+            f"merge or remove those rows, or leave them out with --min-class-rows {options.folds + 2}."
+        )
+    if not counts.any(axis=1).all():
+        what = f"Column {by!r} has too few different values" if by else "There are too few rows"
+        raise Unsplittable(
+            f"{what} to fill the test rows and {options.folds} folds. Use fewer folds, or more data."
+        )
+    trained = [split.counts(split.training_blocks(fold)) for fold in range(split.folds)]
+    if absent := names(np.min(trained, axis=0) == 0):
+        place = f"the earliest rows by {by!r}" if split.ordered else f"all but one group of {by!r}"
+        raise Unsplittable(
+            f"The class(es) {absent} are missing from {place if by else 'all but one fold'}, so a "
+            "fold could not learn them. Use fewer folds, leave out small classes with "
+            "--min-class-rows, or split another way."
+        )
+    if unscored := names(~counts.all(axis=0)):
+        return [
+            f"The class(es) {unscored} have too few rows to be in the test rows and in each of "
+            f"the {options.folds} folds, so the scores say little about them."
+        ]
+    return []

@@ -5,6 +5,8 @@ from hashlib import blake2b
 import numpy as np
 import pyarrow as pa
 
+from efos.data import vectors
+
 
 def mix(keys: np.ndarray, values: np.ndarray | int) -> np.ndarray:
     """Fold `values` into `keys`, with the finaliser of SplitMix64."""
@@ -19,6 +21,12 @@ def mix(keys: np.ndarray, values: np.ndarray | int) -> np.ndarray:
 
 
 def fingerprints(values: pa.Array) -> np.ndarray:
+    """Of doubles, text or vectors."""
+    if vectors.is_vector(values.type):
+        _, rows, indices, numbers = vectors.entries(values)
+        keys = np.zeros(len(values), np.uint64)
+        np.add.at(keys, rows, mix(mix(numbers.view(np.uint64), 0), indices) * (numbers != 0))
+        return keys
     if pa.types.is_floating(values.type):
         # Adding zero makes -0.0 and 0.0 one value.
         return (values.fill_null(np.inf).to_numpy() + 0.0).view(np.uint64)

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from efos.record import Record
 
@@ -22,6 +22,17 @@ def _separator(value: object) -> object:
     )
 
 
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError(f"{name!r} is not an encoding; try utf-8, cp1252 or utf-16") from None
+    return name
+
+
+FILE_ORDER = "file_order"
+"""A `time_column` that stands for the order of the rows."""
+
 ColumnName = Annotated[str, BeforeValidator(_name), Field(min_length=1)]
 """A column's name, or its position counted from 1."""
 ColumnNames = Annotated[tuple[ColumnName, ...], BeforeValidator(_names)]
@@ -37,7 +48,7 @@ class ReadOptions(Record):
     keep: ColumnNames = ()
     """Columns to use although they look like ids, dates or free text, or copy the label."""
     time_column: ColumnName | None = None
-    """Test and validate on later rows than are trained on, by this column."""
+    """Test and validate on later rows than are trained on, by this column or by `file_order`."""
     group_column: ColumnName | None = None
     """Rows with the same value in this column stay on one side of every split."""
     header: bool | None = None
@@ -48,7 +59,7 @@ class ReadOptions(Record):
     """One character, `tab` or `space`. Default: detected."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. The other mark is then read as grouping thousands. Default: detected."""
-    encoding: str = "utf-8"
+    encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"
     """The text's encoding, such as `cp1252` or `utf-16`."""
     names: ColumnNames = ()
     """A name for each column, for a file that has none."""
@@ -64,6 +75,14 @@ class ReadOptions(Record):
         if self.time_column and self.group_column:
             raise ValueError("give time_column or group_column, not both")
         return self
+
+    def after(self, earlier: "ReadOptions") -> "ReadOptions":
+        """These options for a new file of a table, filled in with what holds for all its files."""
+        lasting = ["missing", "min_class_rows"]
+        if not (self.time_column or self.group_column):
+            lasting += ["time_column", "group_column"]
+        given = self.model_dump(exclude_defaults=True)
+        return self.model_copy(update={k: getattr(earlier, k) for k in lasting if k not in given})
 
 
 class SplitOptions(Record):

@@ -1,26 +1,32 @@
-"""A converted table to the rows that tuning reads."""
+"""A converted table to the rows that tuning reads, with no JVM."""
 
-import hashlib
+import math
+import tempfile
 from pathlib import Path
-from typing import Literal
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from efos.data import folds
+from efos.data import folds, vectors
 from efos.data.dataset import (
     BLOCK,
     DRAW,
     LABEL,
     TEST_BLOCK,
-    About,
+    CategoryColumn,
+    Column,
     Dataset,
     NumberColumn,
-    partitions_for,
+    VectorColumn,
 )
-from efos.data.hashing import fingerprints, mix
+from efos.data.describe import Origin, check_spread, describe
+from efos.data.hashing import mix
 from efos.data.options import ReadOptions, SplitOptions
+from efos.data.selection import Kind, top_categories
+from efos.data.survey import Survey
+from efos.data.table import Table
 from efos.files import whole
 
 
@@ -32,66 +38,116 @@ def prepare(
     out: Path,
     *,
     name: str,
-    origin: Literal["paper", "real", "synthetic"] = "real",
+    origin: Origin = "real",
     source: str = "",
     expected_shape: tuple[int, int] | None = None,
     like: Dataset | None = None,
 ) -> Dataset:
-    data = pq.ParquetFile(table).read()
-    label = options.label or data.column_names[-1]
-    classes, labels, sizes = np.unique(
-        data[label].to_numpy(), return_inverse=True, return_counts=True
-    )
-    if len(classes) == 2 and sizes[0] < sizes[1]:
-        classes, labels = classes[::-1], 1 - labels
-    used = {n: data[n].combine_chunks().cast(pa.float64()) for n in data.column_names if n != label}
-    used = {n: values for n, values in used.items() if len(values.unique()) > 1}
-    keys = np.zeros(len(data), np.uint64)
-    for values in used.values():
-        keys = mix(keys, fingerprints(values))
-    checksum = hashlib.sha256(np.sort(mix(keys, labels)).tobytes()).hexdigest()
-    keys = mix(keys, seed)
-    buckets = keys % np.uint64(folds.BUCKETS)
-    counts = folds.count(buckets, labels, folds.BUCKETS, len(classes))
-    dealt = folds.deal(counts, split)
-    blocks = dealt[buckets]
-    keys = mix(keys, labels)
+    """Write the folder `out`: `dataset.json`, and one file in `rows/` for each partition.
+
+    With `like`, the label and the input columns are that data set's.
+    """
+    survey = Survey(Table(table), options, like)
+    counts, blocks, followed = survey.split(split, seed)
+    keys = mix(mix(survey.keys, seed), survey.labels)
+    # Rows that tie on both keys are equal, so nothing is left to the order in the file.
     order = np.lexsort((blocks, keys))
-    draws = folds.draws(mix(keys, 1), blocks, labels)
-    columns = []
-    for column, values in used.items():
-        seen = values.to_numpy()[order][blocks[order] != TEST_BLOCK]
-        columns.append(
-            NumberColumn(
-                name=column, mean=seen.mean(), std=seen.std(ddof=1), low=seen.min(), high=seen.max()
-            )
-        )
-    dataset = Dataset(
-        about=About(
+    keys, labels, blocks = keys[order], survey.labels[order], blocks[order]
+    rows, training = pa.array(survey.rows[order]), pa.array(blocks != TEST_BLOCK)
+    own = {
+        LABEL: labels.astype(float),
+        BLOCK: blocks,
+        DRAW: folds.draws(mix(keys, 1), blocks, labels),
+    }
+    with whole(out) as draft, tempfile.TemporaryFile(dir=draft.parent) as file:
+        spill, columns = _Spill(file), []
+        for column, kind, values in survey.inputs():
+            shuffled = values.take(rows)
+            columns.append(_statistics(column, kind, shuffled.filter(training)))
+            spill.add(column, shuffled)
+        for column, array in own.items():
+            spill.add(column, pa.array(array))
+        dataset = describe(
+            survey.selection,
+            survey.classes,
+            columns,
+            counts,
             name=name,
             origin=origin,
             source=source,
-            checksum=checksum,
-            rows=len(data),
-            features=len(used),
-            label=label,
-            classes=tuple(map(str, classes)),
-        ),
-        label_type="string" if classes.dtype == object else "bigint",
-        columns=tuple(columns),
-        split=folds.tally(counts, dealt, split.folds),
-        partitions=partitions_for(len(data), len(used)),
-    )
-    rows = pa.table({**used, LABEL: labels.astype(float), BLOCK: blocks, DRAW: draws})
-    with whole(out) as draft:
+            checksum=survey.checksum(followed),
+            expected_shape=expected_shape,
+            first_index=survey.table.reading.first_index,
+        )
         (draft / "rows").mkdir(parents=True)
-        for number, part in enumerate(np.array_split(order, dataset.partitions)):
-            pq.write_table(
-                rows.take(part),
-                draft / "rows" / f"part-{number:05}.parquet",
-                compression="none",
-                use_dictionary=False,
-                row_group_size=len(part),
-            )
+        for number, part in enumerate(np.array_split(np.arange(len(rows)), dataset.partitions)):
+            path = draft / "rows" / f"part-{number:05}.parquet"
+            _write(spill.rows(int(part[0]), len(part)), path)
         dataset.save(draft / "dataset.json")
     return dataset
+
+
+def _statistics(name: str, kind: Kind, values: pa.Array) -> Column:
+    if kind == "vector":
+        sizes, _, _, numbers = vectors.entries(values)
+        return VectorColumn(
+            name=name,
+            size=sizes[0],
+            values_per_row=len(numbers) / len(values),
+            has_negatives=(numbers < 0).any(),
+        )
+    if kind == "category":
+        tally = values.drop_null().value_counts()
+        counts = zip(*(part.to_pylist() for part in tally.flatten()), strict=True)
+        return CategoryColumn(name=name, categories=top_categories(dict(counts)))
+    numbers = values.drop_null().to_numpy() if values.null_count < len(values) else np.zeros(1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean, std = numbers.mean(), numbers.std(ddof=min(1, len(numbers) - 1))
+    return check_spread(
+        NumberColumn(name=name, mean=mean, std=std, low=numbers.min(), high=numbers.max())
+    )
+
+
+class _Spill:
+    """Takes whole columns and gives back stretches of rows, holding neither in memory."""
+
+    ROWS = 2**14
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.pieces: list[tuple[pa.Schema, list[tuple[int, int]]]] = []
+
+    def add(self, name: str, values: pa.Array) -> None:
+        batch, places = pa.record_batch([values], [name]), []
+        for start in range(0, len(batch), self.ROWS):
+            places.append(
+                (self.file.tell(), self.file.write(batch.slice(start, self.ROWS).serialize()))
+            )
+        self.pieces.append((batch.schema, places))
+
+    def rows(self, start: int, count: int) -> pa.Table:
+        columns = {}
+        for schema, places in self.pieces:
+            chunks = []
+            for offset, size in places[start // self.ROWS : math.ceil((start + count) / self.ROWS)]:
+                self.file.seek(offset)
+                chunks.append(pa.ipc.read_record_batch(self.file.read(size), schema)[0])
+            columns[schema.names[0]] = pa.chunked_array(chunks).slice(start % self.ROWS, count)
+        return pa.table(columns)
+
+
+def _write(rows: pa.Table, path: Path) -> None:
+    # Plain values in one row group cost least to write and to read, and Spark cannot split them.
+    with (
+        pa.OSFile(bytes(path), "wb") as file,
+        pq.ParquetWriter(
+            file,
+            rows.schema,
+            compression="none",
+            use_dictionary=False,
+            write_statistics=False,
+            store_schema=False,
+        ) as writer,
+    ):
+        writer.write_table(rows, row_group_size=len(rows))
+        writer.add_key_value_metadata(vectors.spark_metadata(rows.schema))

@@ -1,0 +1,88 @@
+"""Column names: finding the one that a user typed, and making names that Spark can tell apart."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from efos.errors import EfosError
+
+
+def listing(items: Iterable[str], most: int = 12) -> str:
+    shown = [repr(item) for item in items]
+    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more
+
+
+def folded(name: str) -> str:
+    """The same for names that differ only in letter case, spacing or Unicode form."""
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
+
+
+def unnamed(index: int) -> str:
+    return f"column_{index + 1}"
+
+
+def usable(names: Sequence[str], notes: list[str]) -> list[str]:
+    """Names that differ in more than letter case, from each other and from a model's own."""
+    cleaned = [unicodedata.normalize("NFC", name).strip() for name in names]
+    written = {name.lower() for name in cleaned}
+    taken, result = {"predicted_label"}, []
+    for index, name in enumerate(cleaned):
+        new = base = f"_{name}" if name.lower().startswith("efos_") else name or unnamed(index)
+        copy = 1
+        while new.lower() in taken or (new != name and new.lower() in written):
+            copy += 1
+            new = f"{base}_{copy}"
+        if name and new != name:
+            notes.append(f"Column {index + 1}, {name!r}, is called {new!r}, as its name is taken.")
+        taken.add(new.lower())
+        result.append(new)
+    return result
+
+
+def match(wanted: str, names: Sequence[str]) -> str | None:
+    """The column of that name, in whatever letter case, or else at that position from 1."""
+    if wanted in names:
+        return wanted
+    for name in names:
+        if folded(name) == folded(wanted):
+            return name
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    return None
+
+
+def find(wanted: str, names: Sequence[str], option: str) -> str:
+    if (name := match(wanted, names)) is not None:
+        return name
+    close = difflib.get_close_matches(wanted, names, 1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listing(names)}."
+    raise EfosError(
+        f"There is no column {wanted!r} for {option}. {hint} "
+        f"Give a name, or a position from 1 to {len(names)}."
+    )
+
+
+def find_all(wanted: Iterable[str], names: Sequence[str], option: str) -> set[str]:
+    """As `find`, but `a,b` that is no column's name stands for `a` and `b`."""
+    return {
+        find(piece.strip(), names, option)
+        for item in wanted
+        for piece in ([item] if match(item, names) else item.split(","))
+    }
+
+
+def check_same(first: str, expected: Sequence[str], other: str, names: Sequence[str]) -> None:
+    if odd := sorted(set(expected) ^ set(names)):
+        raise EfosError(
+            f"{first} and {other} are not parts of one table: only one of them has "
+            f"{listing(odd)}. Give files with the same columns, or choose one."
+        )
+
+
+def respell(names: Sequence[str], known: Sequence[str]) -> list[str]:
+    """`names`, with those that differ from a `known` one only in spelling spelt as it is."""
+    exact, present = set(known), set(names)
+    absent = {folded(name): name for name in known if name not in present}
+    return [name if name in exact else absent.pop(folded(name), name) for name in names]

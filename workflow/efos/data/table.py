@@ -1,0 +1,80 @@
+"""A converted table: one Parquet file that remembers where its rows came from."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+METADATA_KEY = "efos.reading"
+MAX_JUMPS = 10_000
+CELLS_PER_READ = 8_000_000
+
+
+@dataclass
+class Reading:
+    """What conversion learnt. Readers fill it in as they go."""
+
+    notes: list[str] = field(default_factory=list)
+    decimal: str | None = None
+    first_index: int = 1
+    rows: int = 0
+    files: list[tuple[int, str, str]] = field(default_factory=list)
+    """Each file's first row, its name, and what its places are called: line or row."""
+    jumps: list[tuple[int, int]] = field(default_factory=list)
+    """Rows whose line is not the one after the row before, and that line."""
+
+    def start_file(self, name: str, unit: str) -> None:
+        self.files.append((self.rows, name, unit))
+
+    def mark(self, row: int, line: int) -> None:
+        if len(self.jumps) < MAX_JUMPS:
+            self.jumps.append((row, line))
+
+    def where(self, row: int) -> str:
+        """Such as `line 7 of a.csv`."""
+        if not self.files:
+            return f"row {row + 1}"
+        first, name, unit = self.files[bisect_right(self.files, row, key=lambda f: f[0]) - 1]
+        jump = bisect_right(self.jumps, row, key=lambda j: j[0])
+        if unit == "row" or jump == MAX_JUMPS:
+            return f"row {row - first + 1} of {name}"
+        start, line = self.jumps[jump - 1]
+        return f"line {line + row - start} of {name}"
+
+    def metadata(self) -> dict[str, str]:
+        return {METADATA_KEY: json.dumps(asdict(self))}
+
+
+class Table:
+    """Reads a few columns at a time, so that memory follows the rows and not the cells."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = pq.ParquetFile(pa.OSFile(bytes(path)))
+        self.names: list[str] = self._file.schema_arrow.names
+        self.rows: int = self._file.metadata.num_rows
+        stored = (self._file.metadata.metadata or {}).get(METADATA_KEY.encode(), b"{}")
+        self.reading = Reading(**json.loads(stored))
+
+    def column(self, name: str) -> pa.Array:
+        return next(self.columns([name]))[1]
+
+    def columns(self, names: Sequence[str]) -> Iterator[tuple[str, pa.Array]]:
+        step = max(1, CELLS_PER_READ // max(self.rows, 1))
+        for start in range(0, len(names), step):
+            wanted = names[start : start + step]
+            data = self._file.read(wanted, use_threads=False)
+            found = dict(zip(data.column_names, data.columns, strict=True))
+            for name in wanted:
+                column = found[name]
+                if pa.types.is_string(column.type):  # its offsets end at 2 GB
+                    column = column.cast(pa.large_string())
+                yield name, column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def reading_notes(table: Path) -> list[str]:
+    """What conversion skipped or renamed."""
+    return Table(table).reading.notes
