@@ -3,12 +3,14 @@
 import logging
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 from py4j.protocol import Py4JError
@@ -121,7 +123,8 @@ def _driver(
             gateway = launch_gateway(popen_kwargs={"stdout": output, "stderr": output})
             stack.callback(_stop, gateway)
             properties.unlink()
-            spark = SparkSession(SparkContext(gateway=gateway))
+            with _own_interrupt_handler():
+                spark = SparkSession(SparkContext(gateway=gateway))
         except (PySparkException, Py4JError) as error:
             raise EfosError(
                 f"Spark did not start: {_last_words(log)} Check the `spark` settings."
@@ -137,6 +140,17 @@ def _driver(
             raise
 
 
+@contextmanager
+def _own_interrupt_handler() -> Iterator[None]:
+    """PySpark's handler calls the JVM in the middle of another call, and garbles the error."""
+    before = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    finally:
+        if signal.getsignal(signal.SIGINT) is not before:
+            signal.signal(signal.SIGINT, before)
+
+
 def is_alive(spark: SparkSession) -> bool:
     try:
         return not spark.sparkContext._jsc.sc().isStopped()
@@ -144,9 +158,9 @@ def is_alive(spark: SparkSession) -> bool:
         return False
 
 
-def _stop(gateway: object) -> None:
+def _stop(gateway: Any) -> None:
     """Closing its input makes the JVM stop Spark, remove its scratch files and exit."""
-    process: subprocess.Popen[bytes] = gateway.proc  # type: ignore[attr-defined]
+    process: subprocess.Popen[bytes] = gateway.proc
     assert process.stdin is not None
     process.stdin.close()
     try:
@@ -154,7 +168,8 @@ def _stop(gateway: object) -> None:
     except subprocess.TimeoutExpired:
         process.kill()
         process.wait()
-    gateway.close()  # type: ignore[attr-defined]
+    gateway.close()
+    gateway._gateway_client.is_connected = False
     # PySpark keeps these for the life of the process, and would call the dead JVM next time.
     SparkContext._gateway = SparkContext._jvm = SparkContext._active_spark_context = None
     SparkSession._instantiatedSession = SparkSession._activeSession = None

@@ -14,5 +14,5 @@ class SparkSettings(Record):
     """Default: as many as the data has partitions, up to the CPUs there are."""
     memory_mb: PositiveInt | None = None
     """The driver's heap. Default: follows the data's size."""
-    conf: dict[str, str | int | float | bool] = {}  # noqa: RUF012
+    conf: dict[str, str | int | float | bool] = {}
     """Any Spark properties."""

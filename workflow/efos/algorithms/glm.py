@@ -1,0 +1,50 @@
+"""Logistic regression."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from efos.algorithms import _base as base
+from efos.algorithms import _scoring as scoring
+from efos.search.objective import Structure
+from efos.search.space import Setting
+
+
+class Glm(base.Algorithm):
+    estimator = "pyspark.ml.classification.LogisticRegression"
+    paper_space = {"max_iter": base.PAPER_ITERATIONS, "threshold": base.PAPER_THRESHOLDS}
+    practical_space = {
+        "max_iter": [10, 20, 30, 50, 100, 200, 300],
+        "reg_param": [0.0, 0.001, 0.01, 0.1],
+        "threshold": base.ALL_THRESHOLDS,
+    }
+    own = {"threshold": 0.5}
+    shortcuts = Structure(
+        free=frozenset({"threshold"}),
+        iterations="max_iter",
+        tolerance="tol",
+        growth={"max_iter": 3.2},
+        probe={"max_iter": 30},
+    )
+    counted = True
+
+    def work(self, setting: Setting, shape: base.Shape, effort: float | None = None) -> float:
+        iterations = self.value(setting, "max_iter") if effort is None else effort
+        outputs = 1 if shape.classes == 2 else shape.classes
+        cells = shape.rows * shape.values_per_row
+        a_pass = 0.03 * shape.partitions + outputs * (shape.rows * 4e-8 + cells * 1.5e-9)
+        return 0.2 + shape.rows * 2e-6 + cells * 4e-8 + iterations * a_pass
+
+    def read(
+        self, model: Any, setting: Setting, training: base.Reduce, *, everything: bool
+    ) -> base.Readout:
+        weights, bias = model.coefficientMatrix.toArray().T, model.interceptVector.toArray()
+        if len(bias) == 1:  # binomial: the first class's logit is 0
+            weights, bias = np.pad(weights, ((0, 0), (1, 0))), np.pad(bias, (1, 0))
+        losses = model.summary.objectiveHistory
+        predictor = partial(scoring.linear, [(weights, bias)])
+        return base.iterated(predictor, len(losses) - 1, self.value(setting, "max_iter"), losses)
+
+
+ALGORITHM = Glm

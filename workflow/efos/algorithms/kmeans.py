@@ -1,0 +1,51 @@
+"""K-means as a classifier: each cluster takes the commonest label of its training rows."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from efos.algorithms import _base as base
+from efos.algorithms import _scoring as scoring
+from efos.search.objective import Structure
+from efos.search.space import Range, Setting
+
+
+class Kmeans(base.Algorithm):
+    estimator = "pyspark.ml.clustering.KMeans"
+    paper_space = {
+        "max_iter": base.PAPER_ITERATIONS,
+        "tol": base.PAPER_TOLERANCES,
+        "k": Range(low=2, high=5, step=1),
+    }
+    practical_space = {"max_iter": [5, 10, 20, 30, 50, 100], "k": [2, 5, 10, 20, 40, 80]}
+    fixed = {"solver": "row"}  # `auto` spends a job on choosing
+    shortcuts = Structure(
+        iterations="max_iter", tolerance="tol", growth={"max_iter": 3.2}, probe={"max_iter": 10}
+    )
+    counted = True
+
+    def work(self, setting: Setting, shape: base.Shape, effort: float | None = None) -> float:
+        iterations = self.value(setting, "max_iter") if effort is None else effort
+        distances = shape.rows * self.value(setting, "k") * (1e-8 + shape.values_per_row * 5e-10)
+        a_pass = 0.04 * shape.partitions + shape.rows * 3e-7 + distances
+        return 0.5 + shape.rows * 8e-6 + 8 * distances + iterations * a_pass
+
+    def _geometry(self, model: Any) -> tuple[np.ndarray, bool]:
+        return np.array(model.clusterCenters()), model.getDistanceMeasure() == "cosine"
+
+    def class_shares(self, model: Any, training: base.Reduce) -> np.ndarray:
+        count = partial(scoring.cluster_members, *self._geometry(model), self.classes)
+        members = training(count)["members"]
+        members[members.sum(axis=1) == 0] = members.sum(axis=0)
+        return members / members.sum(axis=1, keepdims=True)
+
+    def read(
+        self, model: Any, setting: Setting, training: base.Reduce, *, everything: bool
+    ) -> base.Readout:
+        shares = self.class_shares(model, training)
+        predictor = partial(scoring.clusters, *self._geometry(model), shares)
+        return base.iterated(predictor, model.summary.numIter, self.value(setting, "max_iter"), ())
+
+
+ALGORITHM = Kmeans

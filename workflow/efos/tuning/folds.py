@@ -1,0 +1,101 @@
+"""Featurised rows, cached once, and tallies over any part of them."""
+
+import pickle
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from typing import Self
+
+from pyspark import cloudpickle
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from efos.algorithms import _scoring as scoring
+from efos.algorithms._base import Reduce, Shape
+from efos.data.dataset import BLOCK, DRAW, LABEL, Split
+
+# Up to this many values, a part is copied to the driver once and scored there.
+DRIVER_CELLS_LOCAL = 30_000_000
+DRIVER_CELLS_CLUSTER = 2_000_000
+
+Count = Callable[[scoring.Batch], scoring.Tally]
+
+
+def is_local(frame: DataFrame) -> bool:
+    master = frame.sparkSession.sparkContext.master
+    return master == "local" or master.startswith("local[")
+
+
+def with_class_count(label: Column, name: str, classes: int) -> Column:
+    """MLlib otherwise spends a job on counting the classes."""
+    return label.alias(name, metadata={"ml_attr": {"type": "nominal", "num_vals": classes}})
+
+
+def _batches(rows: DataFrame) -> list[scoring.Batch]:
+    return [scoring.read_batch(batch) for batch in rows.toArrow().to_batches() if batch.num_rows]
+
+
+def _in_executors(rows: DataFrame, count: Count) -> scoring.Tally:
+    cloudpickle.register_pickle_by_value(scoring)
+    parts = rows.mapInArrow(partial(scoring.tally_partition, count), "tally binary")
+    return reduce(scoring.add, (pickle.loads(part.tally) for part in parts.toLocalIterator(True)))
+
+
+def _fits_driver(frame: DataFrame, cells: float) -> bool:
+    return cells <= (DRIVER_CELLS_LOCAL if is_local(frame) else DRIVER_CELLS_CLUSTER)
+
+
+def tally_once(rows: DataFrame, cells: float, count: Count) -> scoring.Tally:
+    """`rows` has the columns that `scoring.read_batch` takes."""
+    if _fits_driver(rows, cells):
+        return reduce(scoring.add, map(count, _batches(rows)))
+    return _in_executors(rows, count)
+
+
+class Folds:
+    """`frame` has the features, LABEL, BLOCK and DRAW. Fold None is the final fit's."""
+
+    def __init__(
+        self, frame: DataFrame, features: str, split: Split, shape: Shape, *, own_session: bool
+    ) -> None:
+        self.features, self.split, self.shape = features, split, shape
+        self._copies: dict[tuple[int, float], list[scoring.Batch]] = {}
+        # A checkpoint is cheaper to read than a cache, but is lost with an executor, and can only
+        # be freed by stopping Spark.
+        self._checkpointed = own_session and is_local(frame)
+        self.frame = frame.localCheckpoint() if self._checkpointed else frame.persist()
+        if not self._checkpointed:
+            self.frame.count()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if error is None and not self._checkpointed:
+            self.frame.unpersist()
+
+    def view(self, fold: int | None) -> "Folds":
+        """The rows as a fold sees them. Features that are learnt from the rows differ by fold."""
+        return self
+
+    def rows(self, blocks: Sequence[int], share: float = 1) -> DataFrame:
+        sample = f" AND {DRAW} < {share!r}D" if share < 1 else ""
+        return self.frame.where(f"{BLOCK} IN ({', '.join(map(str, blocks))}){sample}")
+
+    def count(self, blocks: Sequence[int]) -> int:
+        return sum(self.split.counts(tuple(blocks)))
+
+    def reducer(self, blocks: Sequence[int], share: float = 1) -> Reduce:
+        def vectors(blocks: Sequence[int]) -> DataFrame:
+            rows = self.rows(blocks, share)
+            return rows.select(F.unwrap_udt(rows[self.features]).alias("x"), rows[LABEL].alias("y"))
+
+        def tally(count: Count) -> scoring.Tally:
+            if not _fits_driver(self.frame, self.count(blocks) * share * self.shape.values_per_row):
+                return _in_executors(vectors(blocks), count)
+            for block in blocks:
+                if (block, share) not in self._copies:
+                    self._copies[block, share] = _batches(vectors([block]))
+            batches = (batch for block in blocks for batch in self._copies[block, share])
+            return reduce(scoring.add, map(count, batches))
+
+        return tally
