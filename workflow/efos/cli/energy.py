@@ -40,7 +40,7 @@ def trace(
         print(json.dumps(figures, indent=1))
         return
     rows = [
-        ("source", f"{log.source} ({log.label})"),
+        ("source", f"{log.source} (measured)" if log.measured else log.source),
         ("samples", f"{len(log.watts):,}"),
         ("power", f"{log.mean_watts:,.2f} W ({min(log.watts):,.2f} to {max(log.watts):,.2f})"),
     ]

@@ -64,7 +64,8 @@ def summary(trace: Trace) -> str:
     watts = f"{trace.mean_watts:.2f} W on average"
     if trace.loaded_watts is not None:
         watts = f"{trace.idle_watts:.2f} W idle and {trace.loaded_watts:.2f} W under load"
-    return " ".join([f"Power trace: {watts}, {trace.label} ({trace.source}).", *trace.notes])
+    origin = f"measured by {trace.source}" if trace.measured else trace.label
+    return " ".join([f"Power trace: {watts}, {origin}.", *trace.notes])
 
 
 class Recorder:

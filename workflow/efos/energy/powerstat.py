@@ -3,6 +3,7 @@
 import math
 import os
 import queue
+import re
 import shutil
 import subprocess
 import threading
@@ -17,6 +18,7 @@ INTERVAL_SECONDS = 1
 # powerstat refuses short runs, and keeps every sample in memory: so an hour's run, again and again.
 SAMPLES = 3600
 PATIENCE_SECONDS = 5
+COMPLAINT = re.compile(r"^(Cannot|Device|Machine)|failed")
 
 
 class Powerstat:
@@ -101,7 +103,7 @@ class Powerstat:
                     if row := parser.row(line):
                         samples += 1
                         self._arrived.put(row.watts)
-                    elif line.startswith(("Cannot", "Device", "Machine")):
+                    elif COMPLAINT.search(line):
                         self._complaint = f"it says: {line.strip().rstrip('.')}"
             if self._closed or samples < SAMPLES:
                 break
