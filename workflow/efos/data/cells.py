@@ -3,6 +3,7 @@
 The patterns are valid both in Python and in Arrow, and those for dates in Java too.
 """
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -25,7 +26,7 @@ _DAY = (
 DATE = rf"(?i)^({_DAY}([t ,]+{_CLOCK})?|{_CLOCK})$"
 
 _NUMBER = re.compile(
-    rf"\(?[-+−]?{UNITS}? ?[-+−]?[.,]?\d[\d.,' \xa0\u202f]*([eE][-+]?\d+)? ?{UNITS}?\)?"
+    rf"\(?[-+−]?{UNITS}? ?[-+−]?[.,]?\d[\d.,' \xa0\u202f]*([eE][-+]?\d+)? ?{UNITS}?[-)]?"
 )
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _COMMA = re.compile(r"(\d*|\d{1,3}([. ']\d{3})+),\d+([eE][-+]?\d+)?")
@@ -35,6 +36,12 @@ _POINT = re.compile(r"(\d*|\d{1,3}([, ']\d{3})+)\.\d+([eE][-+]?\d+)?|\d{1,3}(,\d
 def is_number(cell: str) -> bool:
     """Whether a cell looks like a number, with either decimal mark."""
     return cell.isdigit() or _NUMBER.fullmatch(cell) is not None
+
+
+def number_codes(missing: Iterable[str]) -> list[float]:
+    """Those of a user's marks for a missing value that are numbers, such as -999."""
+    codes = (float(code) for code in missing if re.fullmatch(PLAIN_NUMBER, code))
+    return list(filter(math.isfinite, codes))
 
 
 def decimal_mark(cells: Iterable[str]) -> tuple[str | None, list[str]]:

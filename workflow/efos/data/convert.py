@@ -32,7 +32,9 @@ OTHER_FORMATS = {
     rb"version https://git-lfs": "a Git LFS pointer (run `git lfs pull`)",
     rb"SQLite format|ARROW1|\x89HDF|\x93NUMPY|7z\xbc|Rar!|\x28\xb5\x2f\xfd": "in a binary format",
 }
-LIBSVM_ROW = re.compile(r"\s*([^\s:;]+\s+)?(qid:\d+\s+)?(\d+:[-+.\deE]+(\s+|$))+(#.*)?\s*")
+LIBSVM_ROW = re.compile(
+    r"\s*([-+\d.,eE]+\s+|\w+\s+)?(qid:\d+\s+)?(\d+:[-+.\deE]+(\s+|$))+(#.*)?\s*"
+)
 RESTARTS = 2
 
 
@@ -90,8 +92,9 @@ def _sample(file: Member, encoding: str) -> list[str]:
 def _format(lines: list[str]) -> str:
     if not lines:
         return "Parquet"
-    rows = [line for line in lines if not line.startswith("#") and len(line.split(None, 1)) > 1]
-    return "LIBSVM" if rows and LIBSVM_ROW.fullmatch(rows[0]) else "CSV"
+    # A row of zeros is its label alone, and shows nothing.
+    rows = (line for line in lines if not re.fullmatch(r"#.*\s*|[-+\d.\s]*", line))
+    return "LIBSVM" if LIBSVM_ROW.fullmatch(next(rows, "")) else "CSV"
 
 
 def _convert_delimited(

@@ -124,13 +124,14 @@ def check(
     if lone := names(totals == 1):
         place = f" ({first_at(int((totals == 1).argmax()))})" if first_at else ""
         raise Unsplittable(
-            f"The class(es) {lone} have one row{place}, too few for {options.folds} folds. Correct, "
-            f"merge or remove those rows, or leave them out with --min-class-rows {options.folds + 2}."
+            f"The class(es) {lone} have one row{place}, too few for {options.folds} folds. "
+            "Correct, merge or remove those rows, or leave them out with "
+            f"--min-class-rows {options.folds + 2}."
         )
     if not counts.any(axis=1).all():
         what = f"Column {by!r} has too few different values" if by else "There are too few rows"
         raise Unsplittable(
-            f"{what} to fill the test rows and {options.folds} folds. Use fewer folds, or more data."
+            f"{what} to fill the test rows and {options.folds} folds. Use fewer folds or more data."
         )
     trained = [split.counts(split.training_blocks(fold)) for fold in range(split.folds)]
     if absent := names(np.min(trained, axis=0) == 0):

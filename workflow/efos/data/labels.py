@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,11 +25,8 @@ class Classes:
     type: LabelType
 
 
-def guess_label(
-    names: Sequence[str], distinct: Callable[[], Mapping[str, int]], notes: list[str]
-) -> str:
-    """The only plausible label. `distinct` counts the values of the columns that could be one."""
-    counts = distinct()
+def guess_label(names: Sequence[str], counts: Mapping[str, int], notes: list[str]) -> str:
+    """The only plausible label, by the columns' names and their `counts` of distinct values."""
     few = [name for name in names if 2 <= counts.get(name, 0) <= FEW_CLASSES]
     named = [n for n in names if folded(n) in LABEL_NAMES and 2 <= counts.get(n, 0) <= MAX_CLASSES]
     candidates = named or few
@@ -38,7 +35,7 @@ def guess_label(
         return candidates[0]
     if not candidates:
         raise EfosError(
-            f"No column looks like a label. The columns are {listing(names)}. Name one with --label."
+            f"None of the columns {listing(names)} looks like a label. Name one with --label."
         )
     # Labels usually come first or last.
     candidates.sort(key=lambda name: (name not in (names[0], names[-1]), counts[name]))
@@ -106,8 +103,7 @@ def _label_type(values: list[Value]) -> LabelType:
 
 def note_near_twins(column: str, values: Sequence[str], notes: list[str]) -> None:
     keys = [re.sub(r"\.$", "", folded(value)) for value in values]
-    ((key, times),) = Counter(keys).most_common(1)
-    if times > 1:
+    if key := next((key for key, times in Counter(keys).items() if times > 1), None):
         twins = listing(value for value, its in zip(values, keys, strict=True) if its == key)
         notes.append(
             f"Column {column!r} has {twins}, which count as different values. "

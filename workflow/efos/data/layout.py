@@ -200,7 +200,7 @@ def _find_header(
             else:
                 votes = _votes(above, columns, numeric)
             over_numbers, over_categories, against = votes
-            if not stated and over_numbers + over_categories < max(against, 1):
+            if not stated and over_numbers + over_categories < against + (not over_numbers):
                 if over_numbers and not over_categories:
                     raise EfosError(
                         f"Line {line} of {name} has both names and numbers above columns of "
@@ -245,7 +245,7 @@ def _votes(
             repeats += 1
         elif holds_numbers:
             over_numbers += 1
-        elif 2 * len(set(column)) <= len(column) + 2:
+        elif 2 < 2 * len(set(column)) <= len(column) + 2:
             over_categories += 1
     if numbers and _counts_up(cells):
         following = ([column[-step] for column in columns] for step in (1, 2))

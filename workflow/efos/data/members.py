@@ -55,7 +55,7 @@ class Member:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        with _reading(self.name), self.open_packed() as packed:
+        with _reading(str(self.path or self.name)), self.open_packed() as packed:
             start = packed.read(8)
             packed.seek(0)
             unpack = next((f for magic, f in UNPACKERS.items() if start.startswith(magic)), None)
@@ -97,7 +97,7 @@ def members(path: Path, wanted: str | None, stack: ExitStack) -> list[Member]:
     """The file or files of the table at `path`. An archive stays open until `stack` closes."""
     if path.is_dir():
         found = [
-            Member(str(file), PurePosixPath(file.relative_to(path)), partial(_open, file), file)
+            _entry(path, str(file.relative_to(path)), partial(_open, file), file)
             for file in sorted(path.rglob("*"))
             if file.is_file()
         ]
@@ -108,7 +108,7 @@ def members(path: Path, wanted: str | None, stack: ExitStack) -> list[Member]:
         raise EfosError(
             f"{path} is a pipe or a device, and is read twice. Save it as a file first."
         )
-    plain = Member(str(path), PurePosixPath(path.name), partial(_open, path), path)
+    plain = Member(path.name, PurePosixPath(path.name), partial(_open, path), path)
     start = plain.start()
     with _reading(str(path)):
         if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
@@ -158,8 +158,10 @@ def _entry_path(name: str) -> PurePosixPath:
     return PurePosixPath(name.replace("\\", "/"))
 
 
-def _entry(archive: Path, name: str, open_packed: Callable[[], Any]) -> Member:
-    return Member(f"{_entry_path(name).name} in {archive}", _entry_path(name), open_packed)
+def _entry(
+    holder: Path, name: str, open_packed: Callable[[], Any], file: Path | None = None
+) -> Member:
+    return Member(f"{holder.name}/{_entry_path(name)}", _entry_path(name), open_packed, file)
 
 
 def _hidden(part: str) -> bool:

@@ -46,6 +46,8 @@ class Summary:
     date_share: float = 0
     words: float = 0
     """In a value, on average."""
+    categories: tuple[str, ...] = ()
+    """All of them, if they are few."""
 
 
 def words_of(name: str) -> str:
@@ -137,7 +139,7 @@ class Selection:
         self.label = (
             find(label, names, "--label")
             if label
-            else labels.guess_label(free or names, distinct, notes)
+            else labels.guess_label(free or names, distinct(), notes)
         )
         if self.label in {*drop, *self.keep, time, group}:
             raise EfosError(
@@ -186,13 +188,16 @@ class Selection:
                 f"Column {name!r} has more than {MAX_CATEGORIES} categories. The commonest "
                 f"{MAX_CATEGORIES} are told apart, and the others count as one."
             )
+        labels.note_near_twins(name, column.categories, self.notes)
         self.used[name] = column.kind
         return True
 
     def drop(self, name: str, reason: str) -> None:
         if reason == NESTED and (self.fixed or name in self.keep):
             raise EfosError(f"Column {name!r} {NESTED}, which a model cannot take. Flatten it.")
-        self._dropped[name] = reason
+        # A separator at the end of each row makes no column that anyone would miss.
+        if reason != "empty" or name != unnamed(len(self.names) - 1):
+            self._dropped[name] = reason
 
     def dropped(self) -> dict[str, str]:
         """The columns left out, once all are judged."""

@@ -90,8 +90,8 @@ class Survey:
         if (truths := values.as_truths(text)) is not None:
             return truths
         numbers, odd = values.parse_numbers(text, self.table.reading.decimal)
-        # Classes such as `none` and 1, `$1` and `1%`, or ids that a double rounds, stay text.
-        plain = not pc.match_substring_regex(text, rf"{cells.UNITS}|\d{{16}}|^[nN]one$").true_count
+        # Classes such as `$1` and `1%`, or ids that a double rounds, stay text.
+        plain = not pc.match_substring_regex(text, rf"{cells.UNITS}|\d{{16}}").true_count
         return (
             values.finite(numbers)
             if plain and not odd.true_count and numbers.null_count < len(text)
@@ -135,7 +135,11 @@ class Survey:
             ):
                 return False
             raise selection.refuse_mixture(name, value, where)
-        if number_rows >= odd_rows:
+        if (
+            number_rows >= odd_rows
+            or distinct > selection.FEW_VALUES
+            or distinct >= odd.true_count > 3
+        ):
             self.notes.append(
                 f"Column {name!r} has text among its numbers ({value!r} at {where}), "
                 "so it is not read as numbers."
@@ -170,13 +174,13 @@ class Survey:
                 whole=whole,
             )
         written = present.unique()
-        if len(written) <= selection.MAX_CATEGORIES:
-            labels.note_near_twins(name, sorted(written.to_pylist()), self.notes)
+        few = written.to_pylist() if len(written) <= selection.MAX_CATEGORIES else []
         return replace(
             summary,
             constant=len(written) == 1,
             copies_label=copies,
             distinct=len(written),
+            categories=tuple(sorted(few)),
             date_share=pc.match_substring_regex(present, cells.DATE).true_count / len(present),
             words=pc.mean(pc.count_substring(present, " ")).as_py() + 1,
         )
@@ -187,8 +191,8 @@ class Survey:
         bad[rows[~np.isfinite(numbers)]] = True
         if bad.any() or not sizes[0]:
             raise EfosError(
-                f"The vector in column {name!r} at {self.table.reading.where(int(self.rows[bad.argmax()]))} "
-                "is missing, holds NaN or infinity, or differs in size from the others. Correct it."
+                f"The vector in column {name!r} at {self._first(bad)} is missing, holds NaN or "
+                "infinity, or differs in size from the others. Correct it."
             )
 
     def split(self, options: SplitOptions, seed: int) -> tuple[Split, np.ndarray, np.ndarray]:
@@ -220,11 +224,22 @@ class Survey:
                     lumped[self.labels], mix(keys, _repeats(mix(keys, self.labels))), keys
                 )
                 split, blocks = divide(keys % np.uint64(folds.BUCKETS))
-        self.notes += folds.check(split, options, self.classes.names, time or group, self._first_at)
+            elif (distinct := len(np.unique(keys))) < len(keys) / 10:
+                self.notes.append(
+                    f"Only {distinct:,} of the rows differ in their features. Equal rows stay "
+                    "together, so the scores hold for combinations not seen in training."
+                )
+        self.notes += folds.check(
+            split,
+            options,
+            self.classes.names,
+            time or group,
+            lambda c: self._first(self.labels == c),
+        )
         return split, blocks, followed
 
-    def _first_at(self, index: int) -> str:
-        return self.table.reading.where(int(self.rows[(self.labels == index).argmax()]))
+    def _first(self, mask: np.ndarray) -> str:
+        return self.table.reading.where(int(self.rows[mask.argmax()]))
 
     def _times(self, name: str) -> np.ndarray:
         from efos.data.times import as_times  # slow to import
@@ -233,10 +248,9 @@ class Survey:
             return self.rows.astype(float)
         times = as_times(name, self._plain(name), self.table.reading)[self.rows]
         if (absent := np.isnan(times)).any():
-            where = self.table.reading.where(int(self.rows[absent.argmax()]))
             raise EfosError(
                 f"The time column {name!r} is empty in {absent.sum():,} row(s), the first at "
-                f"{where}. Fill in or remove those rows."
+                f"{self._first(absent)}. Fill in or remove those rows."
             )
         return times
 
@@ -258,7 +272,7 @@ class Survey:
         return column
 
     def checksum(self, followed: np.ndarray) -> str:
-        """Of what a model and its split depend on, whatever the rows' order or the file's format."""
+        """Of what a model and its split depend on, whatever the rows' order or format."""
         digest = hashlib.sha256(np.sort(mix(mix(self.keys, self.labels), followed)).tobytes())
         digest.update(repr((self.selection.used, self.classes.names)).encode())
         return digest.hexdigest()

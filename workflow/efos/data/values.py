@@ -1,6 +1,5 @@
 """A column of any type as numbers or as categories."""
 
-import re
 from collections.abc import Callable, Sequence
 
 import pyarrow as pa
@@ -55,7 +54,7 @@ def finite(values: pa.Array, missing: Sequence[str] = ()) -> pa.Array:
     numbers = values.cast(pa.float64(), safe=False)
     if (usable := pc.is_finite(numbers)).false_count:
         numbers = pc.if_else(usable, numbers, None)
-    codes = [float(code) for code in missing if re.fullmatch(cells.PLAIN_NUMBER, code)]
+    codes = cells.number_codes(missing)
     return _blank_out(numbers, pa.array(codes)) if codes else numbers
 
 
@@ -66,7 +65,8 @@ def parse_numbers(text: pa.Array, decimal: str | None) -> tuple[pa.Array, pa.Arr
     mark, group = (",", r"[. ']") if decimal == "," else (r"\.", "[, ']")
     if decimal == "," or _matches(plain, cells.PLAIN_NUMBER).false_count:
         plain = pc.replace_substring(plain, "−", "-")
-        plain = pc.replace_substring_regex(plain, r"^\((.+)\)$", r"-\1")  # as accountants write
+        # Accountants write (5) and 5- for -5.
+        plain = pc.replace_substring_regex(plain, r"^(?:\((.+)\)|(.+)-)$", r"-\1\2")
         plain = pc.replace_substring_regex(plain, f" ?{cells.UNITS} ?", "")
         grouped = _matches(plain, rf"[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+({mark}\d*)?")
         plain = pc.if_else(grouped, pc.replace_substring_regex(plain, group, ""), plain)
