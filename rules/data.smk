@@ -3,9 +3,15 @@ from pathlib import Path
 
 from efos.data.sources import local
 from efos.data.sources.fetch import command_for
+from efos.fingerprint import PACKAGE
 from efos.resources import table_resources
 
 DOWNLOADS = Path(CONFIG.downloads).expanduser()
+# Downloading and tuning leave the prepared rows as they are.
+READING_CODE = code(
+    *(f"data/{p.name}" for p in PACKAGE.glob("data/*.py") if p.stem not in ("features", "rows")),
+    *(f"data/sources/{name}.py" for name in ("local", "settings", "synthetic", "table")),
+)
 
 
 def entry_of(wildcards):
@@ -94,7 +100,7 @@ rule convert_dataset:
         reading=lambda wildcards: entry_of(wildcards).reading.model_dump(mode="json"),
         raw=raw_version,
         seed=lambda wildcards: CONFIG.seed if entry_of(wildcards).synthetic else None,
-        code=code("data"),
+        code=READING_CODE,
     script:
         "../workflow/scripts/convert_dataset.py"
 
@@ -108,7 +114,7 @@ rule prepare_dataset:
     log:
         f"{RESULTS}/logs/prepare/{{dataset}}.log",
     resources:
-        **table_resources(6),
+        **table_resources(6, CONFIG.spark.memory_mb),
     params:
         entry=whole_entry,
         spark=lambda wildcards, output: CONFIG.spark.model_dump(mode="json"),
@@ -116,6 +122,6 @@ rule prepare_dataset:
         raw=raw_version,
         split=CONFIG.split.model_dump(mode="json"),
         seed=CONFIG.seed,
-        code=code("data"),
+        code=READING_CODE,
     script:
         "../workflow/scripts/prepare_dataset.py"

@@ -109,14 +109,15 @@ def tuning_resources(spark: SparkSettings, fits: int) -> dict[str, Any]:
     return {"mem_mb": mem_mb, "runtime": runtime, **across}
 
 
-def table_resources(mb_per_input_mb: float) -> dict[str, Any]:
-    """For a job that reads a table without Spark."""
+def table_resources(mb_per_input_mb: float, heap: int | None = None) -> dict[str, Any]:
+    """For a job that reads a table: with Arrow or, if it is a URI, with Spark."""
+    least_mb = node_mb(SparkSettings(), heap or MIN_HEAP_MB)
 
     def input_mb(files: Iterable[str]) -> float:
         return sum(path.stat().st_size for path in map(Path, files) if path.is_file()) / 1e6
 
     def mem_mb(wildcards: Any, input: Any, attempt: int) -> int:
-        return math.ceil(1500 + input_mb(input) * mb_per_input_mb) * attempt
+        return max(least_mb, math.ceil(1500 + input_mb(input) * mb_per_input_mb)) * attempt
 
     def runtime(wildcards: Any, input: Any, attempt: int) -> int:
         return math.ceil(START_MINUTES + input_mb(input) / 200) * 2 ** (attempt - 1)
