@@ -73,6 +73,8 @@ FORMS = {
     "title": "Sales, by colour\n\n" + CLEAN,
     "padded title": "Sales,,,\nExported,2026-01-31,,\n,,,\n" + CLEAN,
     "comments": "# made by a script\n# version 2\n" + CLEAN + "# end\n",
+    "pages of comments": "# column: a, b, c, d; and more words\n" * 3000 + CLEAN,
+    "NumPy header": "# " + CLEAN,
     "separator hint": "sep=;\n" + written(delimiter=";"),
     "units": with_line(CLEAN, "EUR,pct,,", 2),
     "empty rows": with_line(with_line(CLEAN, "", 9), "   ", 30) + ",,,\n,,,\n\n",
@@ -167,6 +169,19 @@ def test_a_column_may_change_its_type_late(prepared, monkeypatch):
     assert dataset.columns[0].kind == "category"
     assert "Only 14 of the rows differ" in dataset.about.notes[-1]
     assert (rows.change == "unknown").sum() == 1
+
+
+def test_a_stray_quote_never_swallows_a_row(prepared):
+    lines = ["y\tn\tsaid", *(f"{n % 2}\t{n * n}\thello" for n in range(40))]
+    lines[20:22] = ['0\t5\t"hello', '1\t6\tbye" now']
+    with pytest.raises(EfosError, match=r"quote at line 21 .* --quote none"):
+        prepared("\n".join(lines))
+    assert prepared("\n".join(lines), quote="none")[0].about.rows == 40
+
+
+def test_decimal_commas_are_no_separators(prepared):
+    _, rows = prepared("".join(f"{n},5;{'ab'[n % 2]}\n" for n in range(20)))
+    assert sorted(rows.column_1) == [n + 0.5 for n in range(20)]
 
 
 def test_the_decimal_option_settles_a_grouped_number(prepared):

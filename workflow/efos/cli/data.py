@@ -50,6 +50,7 @@ Header = Annotated[
     ),
 ]
 Separator = Annotated[str | None, _option("separator", "MARK", "One character, tab or space.")]
+Quote = Annotated[str | None, _option("quote", "MARK", "The mark around cells: \" or ' or none.")]
 Decimal = Annotated[str | None, _option("decimal", "MARK", "The decimal mark: . or ,")]
 Encoding = Annotated[
     str | None, _option("encoding", "NAME", "Such as cp1252 or utf-16. Default: utf-8.")
@@ -104,6 +105,7 @@ def inspect(
     group_column: GroupColumn = None,
     header: Header = None,
     separator: Separator = None,
+    quote: Quote = None,
     decimal: Decimal = None,
     encoding: Encoding = None,
     names: Names = None,

@@ -126,9 +126,8 @@ def _convert_delimited(
         for file, layout, names in parts:
             schema = pa.schema((n, pa.float64() if n in numbers else pa.string()) for n in names)
             reading.decimal = layout.decimal or reading.decimal
-            if layout.sample[0]:
-                for table in read_delimited(file, layout, schema, options, reading):
-                    yield table if names == first else table.select(first)
+            for table in read_delimited(file, layout, schema, options, reading):
+                yield table if names == first else table.select(first)
 
     for attempt in range(RESTARTS + 1):
         reading = Reading(notes=list(notes))

@@ -40,12 +40,15 @@ def read_delimited(
     member: Member, layout: Layout, schema: pa.Schema, options: ReadOptions, reading: Reading
 ) -> Iterator[pa.Table]:
     """Tables of `schema`, whose columns are doubles or text."""
+    if (line := layout.first_line) is None:
+        return
     reading.start_file(member.name, "line")
     parser = _Parser(member.name, layout, schema, options)
     direct = is_utf8(options.encoding) and not layout.padded
-    skip = layout.first_line - 1 if direct else 0
-    line = layout.first_line
-    for chunk in _chunks(member, layout) if direct else _rewritten(member, layout, options):
+    skip = line - 1 if direct else 0
+    for chunk in (
+        _chunks(member, layout) if direct else _rewritten(member, layout, options.encoding, line)
+    ):
         table, skipped = parser.parse(chunk, skip, line)
         table, lines, line = _drop_empty_rows(table, skipped, line, member.name, layout)
         for row in np.flatnonzero(np.diff(lines, prepend=-1) != 1).tolist():
@@ -55,7 +58,7 @@ def read_delimited(
 
 
 def _chunks(member: Member, layout: Layout) -> Iterator[memoryview]:
-    quote, rest = layout.dialect.quote.encode(), b""
+    quote, rest = (layout.dialect.quote or "").encode(), b""
     with member.open() as stream:
         while block := stream.read(CHUNK_BYTES):
             data = rest + block
@@ -73,7 +76,7 @@ def _last_row_end(data: bytes, quote: bytes) -> int:
     """The last line's end outside quotes. If none is near, a stray quote is misleading us."""
     newline = b"\n" if b"\n" in data else b"\r"
     end = last = data.rfind(newline) + 1
-    quotes = data.count(quote, 0, end) if quote in data else 0
+    quotes = data.count(quote, 0, end) if quote and quote in data else 0
     while quotes % 2:
         previous = data.rfind(newline, 0, end - 1) + 1
         if not previous or last - previous > MAX_LINE_BYTES // 4:
@@ -83,14 +86,18 @@ def _last_row_end(data: bytes, quote: bytes) -> int:
     return end
 
 
-def _rewritten(member: Member, layout: Layout, options: ReadOptions) -> Iterator[memoryview]:
+def _rewritten(member: Member, layout: Layout, encoding: str, line: int) -> Iterator[memoryview]:
     """The rows in UTF-8 and without padding, line for line."""
     dialect, text = layout.dialect, io.StringIO()
     writer = csv.writer(
-        text, delimiter=dialect.separator, quotechar=dialect.quote, escapechar=dialect.escape
+        text,
+        delimiter=dialect.separator,
+        quotechar=dialect.quote,
+        quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
+        escapechar=dialect.escape,
     )
-    with open_lines(member, options.encoding) as lines:
-        for _, cells in dialect.rows(islice(lines, layout.first_line - 1, None)):
+    with open_lines(member, encoding) as lines:
+        for _, cells in dialect.rows(islice(lines, line - 1, None)):
             writer.writerow(cells if any(cells) else [])
             if text.tell() > CHUNK_BYTES:
                 yield memoryview(text.getvalue().encode())
@@ -128,7 +135,7 @@ class _Parser:
             ),
             arrow_csv.ParseOptions(
                 delimiter=dialect.separator,
-                quote_char=dialect.quote,
+                quote_char=dialect.quote or False,
                 escape_char=dialect.escape or False,
                 newlines_in_values=pa.string() in schema.types,
                 ignore_empty_lines=False,
@@ -186,7 +193,7 @@ class _Parser:
         return EfosError(
             f"Line {line + offset - 1} of {self.name} has {row.actual_columns} cell(s) where the "
             f"table has {row.expected_columns}: {row.text[:60]!r}. Correct or remove that line, or "
-            f"give --separator if it is not {self.layout.dialect.separator!r}."
+            "give --separator or --quote if the cells were parted wrongly."
         )
 
 
@@ -197,28 +204,28 @@ def _drop_empty_rows(
     heights = np.ones(len(table) + len(skipped), np.int64)
     places = np.delete(np.arange(len(heights)), skipped)
     columns = table.columns
-    texts = [column for column in columns if column.type == pa.string()]
-    broken = [
-        c for c in texts if any(b"\n" in bytes(part.buffers()[2] or b"") for part in c.chunks)
-    ]
+    broken = {
+        index: column
+        for index, column in enumerate(columns)
+        if column.type == pa.string()
+        and any(b"\n" in bytes(part.buffers()[2] or b"") for part in column.chunks)
+    }
     all_filled = any(c.type != pa.string() and not c.null_count for c in columns)
     if all_filled and not broken:
         return table, line + places, line + len(heights)
 
     import pyarrow.compute as pc  # slow to import, and a clean file does without
 
-    runaway = np.zeros(len(table), bool)
-    for column in broken:
-        breaks = pc.count_substring(column, "\n").to_numpy()
-        marks = pc.count_substring(column, layout.dialect.separator).to_numpy()
-        heights[places] += breaks
-        runaway |= (breaks > 2) & (marks >= (breaks - 1) * max(len(columns) - 1, 2))
+    for column in broken.values():
+        heights[places] += pc.count_substring(column, "\n").to_numpy()
     lines = line + (np.cumsum(heights) - heights)[places]
-    if runaway.any() and layout.dialect.separator != " ":
-        raise EfosError(
-            f"A quote at line {lines[runaway.argmax()]} of {name} is not closed, and takes in "
-            "the rows after it. Close or remove it."
-        )
+    for index, column in broken.items():
+        for row in np.flatnonzero(heights[places] > 1).tolist():
+            if _holds_rows(column[row].as_py(), index, len(columns), layout.dialect.separator):
+                raise EfosError(
+                    f"A quote at line {lines[row]} of {name} is not closed, and takes in the rows "
+                    "after it. Close it, or give --quote none if quotes are plain text here."
+                )
     filled = np.full(len(table), all_filled)
     for column in columns:
         if filled.all():
@@ -228,3 +235,14 @@ def _drop_empty_rows(
         else:
             filled |= column.is_valid().to_numpy()
     return table.filter(filled), lines[filled], line + int(heights.sum())
+
+
+def _holds_rows(cell: str, index: int, width: int, separator: str) -> bool:
+    """Whether the lines of a cell in column `index` have just the separators of whole rows."""
+    first, *others = (line.count(separator) for line in cell.split("\n"))
+    if not others or first != width - 1 - index or set(others[:-1]) - {width - 1}:
+        return False
+    if cell.endswith("\n"):  # it ran to the end of the file
+        return width > 1 and len(others) > 1
+    # Prose has commas and spaces, so it takes more of them to rule out chance.
+    return others[-1] == index and first + sum(others) >= (8 if separator in ", " else 1)

@@ -27,18 +27,22 @@ def count(buckets: np.ndarray, labels: np.ndarray, size: int, classes: int) -> n
     return np.bincount(cells, minlength=size * classes).reshape(size, classes)
 
 
+def _shares(options: SplitOptions) -> np.ndarray:
+    """Of each fold's block, and then of the test rows if there are any."""
+    shares = np.full(options.folds, (1 - options.test_share) / options.folds)
+    return np.append(shares, options.test_share) if options.test_share else shares
+
+
 def deal(counts: np.ndarray, options: SplitOptions) -> np.ndarray:
     """The block of each bucket, such that each block holds its share of every class."""
-    shares = np.full(options.folds, (1 - options.test_share) / options.folds)
-    if options.test_share:
-        shares = np.append(shares, options.test_share)
+    shares = _shares(options)
     totals = np.maximum(counts.sum(axis=0), 1).astype(float)
     sizes = counts.sum(axis=1)
     rarest = np.where(counts > 0, totals, np.inf).min(axis=1)
     held = np.zeros((len(shares), len(totals)))
     blocks = np.zeros(len(counts), np.int32)
     # A class in two folds' blocks is in every fold's training rows.
-    unsafe = counts.any(axis=0)
+    unsafe = counts.sum(axis=0) > 0
     # Small buckets of common classes come last, and even out what the others left.
     for bucket in np.lexsort((-sizes, rarest))[: np.count_nonzero(sizes)]:
         rows = counts[bucket]
@@ -93,10 +97,11 @@ def lumped_classes(split: Split, options: SplitOptions) -> np.ndarray:
     """A mask of the classes that have too few distinct rows to reach the blocks that need them."""
     counts = np.array([*split.blocks, *([split.test] if options.test_share else [])])
     totals = counts.sum(axis=0)
-    if not counts.any(axis=1).all():
+    smallest_share = _shares(options).min()
+    if not counts.any(axis=1).all() and totals.sum() * smallest_share >= 1:
         return totals > 0
     untrained = np.count_nonzero(split.blocks, axis=0) < np.minimum(totals, 2)
-    return (untrained & (totals > 1)) | (~counts.all(axis=0) & (totals * options.test_share >= 10))
+    return (untrained & (totals > 1)) | (~counts.all(axis=0) & (totals * smallest_share >= 10))
 
 
 def note_lumps(classes: Sequence[str], lumped: np.ndarray) -> str:
@@ -119,7 +124,7 @@ def check(
     totals = counts.sum(axis=0)
 
     def names(mask: np.ndarray) -> str:
-        return listing(classes[index] for index in np.flatnonzero(mask & (totals > 0)))
+        return listing(classes[index] for index in np.flatnonzero(mask & (totals > 0)).tolist())
 
     if lone := names(totals == 1):
         place = f" ({first_at(int((totals == 1).argmax()))})" if first_at else ""
@@ -141,7 +146,7 @@ def check(
             "fold could not learn them. Use fewer folds, leave out small classes with "
             "--min-class-rows, or split another way."
         )
-    if unscored := names(~counts.all(axis=0)):
+    if unscored := names(counts.min(axis=0) == 0):
         return [
             f"The class(es) {unscored} have too few rows to be in the test rows and in each of "
             f"the {options.folds} folds, so the scores say little about them."

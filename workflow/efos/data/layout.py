@@ -28,7 +28,7 @@ Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 class Dialect:
     separator: str
     """A space stands for any run of spaces and tabs."""
-    quote: str = '"'
+    quote: str | None = '"'
     escape: str | None = None
 
     def rows(self, lines: Iterable[str]) -> Iterator[Row]:
@@ -39,6 +39,7 @@ class Dialect:
             lines,
             delimiter=self.separator,
             quotechar=self.quote,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
             escapechar=self.escape,
             skipinitialspace=True,
         )
@@ -54,7 +55,8 @@ class Layout:
     padded: bool
     """Spaces come between the cells, which Arrow's parser would take for content."""
     header: list[str] | None
-    first_line: int
+    first_line: int | None
+    """Of the data. None if there is only a header."""
     sample: list[tuple[str, ...]]
     """The first cells of each column."""
     decimal: str | None
@@ -64,6 +66,8 @@ class Layout:
 def find_layout(name: str, lines: list[str], options: ReadOptions, known: Sequence[str]) -> Layout:
     """`lines` start the file. `known` are names that its header is expected to hold."""
     dialect = _dialect(name, lines, options.separator)
+    if options.quote:
+        dialect = replace(dialect, quote=None if options.quote == "none" else options.quote)
     rows = _filled(dialect, lines)
     if not rows:
         raise EfosError(f"{name} has separators but no values. Export the table again.")
@@ -75,6 +79,7 @@ def find_layout(name: str, lines: list[str], options: ReadOptions, known: Sequen
     header = None
     if top is not None:
         header = rows[top][1][:width]
+        header[0] = header[0].removeprefix("# ")  # as NumPy writes it
         if len(header) < width:
             # R writes no name above the row names. Other programs end rows with a separator.
             header = ["", *header] if any(sample[-1]) else [*header, ""]
@@ -99,7 +104,7 @@ def find_layout(name: str, lines: list[str], options: ReadOptions, known: Sequen
         dialect=dialect,
         padded=dialect.separator == " " or any(before_quote in line for line in lines),
         header=header,
-        first_line=rows[first][0] if first < len(rows) else len(lines) + 1,
+        first_line=rows[first][0] if first < len(rows) else None,
         sample=sample,
         decimal=options.decimal or decimal,
         notes=notes,
@@ -113,6 +118,7 @@ def _filled(dialect: Dialect, lines: Iterable[str]) -> list[Row]:
 
 def _width(rows: list[Row]) -> int:
     """The usual number of cells. Titles are narrow, so wide rows count for more."""
+    rows = [row for row in rows if not row[1][0].startswith("#")] or rows
     counts = Counter(len(cells) for _, cells in rows[len(rows) // 2 :])
     return max(counts, key=lambda width: (counts[width] * min(width, 2), width))
 
@@ -120,7 +126,9 @@ def _width(rows: list[Row]) -> int:
 def _dialect(name: str, lines: list[str], separator: str | None) -> Dialect:
     if stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):  # a hint to Excel
         separator = separator or stated[1]
-    lines = [line.rstrip("\r\n") + "\n" for line in lines if line.strip()]
+    lines = [line for line in lines if line.strip()]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    lines = [line.rstrip("\r\n") + "\n" for line in lines]
     # The end of the sample is clear of titles, and a few lines of a wide table are enough.
     lines = lines[-max(2, min(len(lines) * 3 // 4, SNIFFED_CHARACTERS // len(lines[-1]))) :]
     check_columns(name, max(lines[-1].count(mark) for mark in ",;\t") + 1)
@@ -134,17 +142,18 @@ def _dialect(name: str, lines: list[str], separator: str | None) -> Dialect:
         even = sum(len(cells) == width for _, cells in rows) / len(rows)
         return width > 1 and even > 0.7, even == 1, sum(map(is_number, cells)) / len(cells)
 
-    # DuckDB never proposes spaces, and can take decimal commas for separators.
-    others = [
-        replace(sniffed, separator=mark) for mark in ";\t, " if mark in lines[-1] or mark == " "
-    ]
+    # DuckDB can take decimal commas for separators, and never proposes runs of white space.
     found = fit(sniffed)
-    if found[0] and sniffed.separator == ",":
-        others = [other for other in others if other.separator in ";\t"]
-    elif found[0]:
-        others = others[-1:] if sniffed.separator == "\t" and not found[1] else []
-    better = [other for other in others if not found[0] or fit(other)[2] >= max(found[2], 0.3)]
-    return max([sniffed, *(other for other in better if fit(other)[0])], key=fit)
+    if sniffed.separator == "," or not found[0]:
+        between_digits = not re.search(r"\D,|,\D", "".join(lines))
+        for other in (replace(sniffed, separator=mark) for mark in ";\t" if mark in lines[-1]):
+            if (its := fit(other))[0] and (between_digits or its > found):
+                return other
+    if not found[0] or (sniffed.separator == "\t" and not found[1]):
+        spaces = replace(sniffed, separator=" ")
+        if (its := fit(spaces))[0] and its > found:
+            return spaces
+    return sniffed
 
 
 def _sniff(text: str, separator: str | None) -> Dialect:
@@ -173,7 +182,9 @@ def _find_header(
     name: str, rows: list[Row], width: int, stated: bool | None, known: Sequence[str]
 ) -> tuple[int | None, int]:
     """The index of the header, if there is one, and of the first row of data."""
-    full = [i for i, (_, cells) in enumerate(rows) if len(cells) == width]
+    # Of the comments at the top, only the last can be a header.
+    start = max(0, next((i for i, row in enumerate(rows) if not row[1][0].startswith("#")), 0) - 1)
+    full = [i for i, (_, cells) in enumerate(rows) if len(cells) == width and i >= start]
     if stated is False:
         return None, full[0]
     columns = list(zip(*(rows[i][1] for i in full), strict=True))
@@ -185,7 +196,13 @@ def _find_header(
         hits = [i for i, cell in enumerate(cells[:width]) if folded(cell) in expected]
         return 2 * len(hits) > len(expected) and columns[hits[0]].count(cells[hits[0]]) <= 1
 
-    for index, (line, cells) in enumerate(rows[:LEADING_ROWS]):
+    for index, (line, cells) in enumerate(rows[start : start + LEADING_ROWS], start):
+        if (
+            cells[0].startswith("#")
+            and index + 1 in full
+            and _votes(rows[index + 1][1], columns, numeric)[0] > 1
+        ):
+            continue
         if len(cells) < max(width - 1, min(width, 2)) or any(cells[width:]):
             continue
         if not (expected and named(cells)):

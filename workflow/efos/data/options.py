@@ -57,6 +57,8 @@ class ReadOptions(Record):
         None
     )
     """One character, `tab` or `space`. Default: detected."""
+    quote: Literal['"', "'", "none"] | None = None
+    """The mark around cells that hold a separator. Default: detected."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. The other mark is then read as grouping thousands. Default: detected."""
     encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"

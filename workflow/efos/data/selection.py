@@ -54,11 +54,14 @@ def words_of(name: str) -> str:
     return folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
 
 
+def is_named_like_id(name: str) -> bool:
+    return any(pattern.fullmatch(words_of(name)) for pattern in (ID_NAME, SERIAL_NAME))
+
+
 def may_be_id(name: str, present: int, low: float, high: float, whole: bool) -> bool:
     """Whether it is worth counting a numeric column's distinct values."""
-    words, span = words_of(name), high - low + 1
-    named = name == unnamed(0) or ID_NAME.fullmatch(words) or SERIAL_NAME.fullmatch(words)
-    return whole and present >= 10 and bool(named or present <= span <= 1.25 * present)
+    span, named = high - low + 1, name == unnamed(0) or is_named_like_id(name)
+    return whole and present >= 10 and (named or present <= span <= 1.25 * present)
 
 
 def reason_to_drop(column: Summary) -> str | None:
@@ -126,6 +129,11 @@ class Selection:
         distinct: Callable[[], Mapping[str, int]],
         notes: list[str],
     ) -> None:
+        if len(names) < 2:
+            raise EfosError(
+                "The table has one column, and needs a label and at least one more. If its rows "
+                "hold several cells, give --separator, or remove the quotes around whole rows."
+            )
         self.names, self.notes = names, notes
         options = options.after(like.reading) if like else options
         label = like.about.label if like else options.label
@@ -162,7 +170,7 @@ class Selection:
         self.used: dict[str, Kind] = {}
         self._dropped = dict.fromkeys(drop, "left out on request")
         for name, reason in ((time, "orders the split"), (group, "groups the split")):
-            if name in names and name not in self.keep:
+            if name and name in names and name not in self.keep:
                 self._dropped[name] = reason
         self.candidates = [n for n in names if n != self.label and n not in self._dropped]
         self.fixed = like is not None
@@ -205,7 +213,7 @@ class Selection:
         if not self.used:
             reasons = "; ".join(f"{name!r}: {why}" for name, why in list(dropped.items())[:8])
             raise EfosError(
-                f"No column is left to predict {self.label!r} from"
-                + (f" ({reasons}). Name some with --keep." if reasons else ". Check --separator.")
+                f"No column is left to predict {self.label!r} from ({reasons or 'all are empty'}). "
+                "Name some with --keep."
             )
         return dropped

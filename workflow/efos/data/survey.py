@@ -82,7 +82,7 @@ class Survey:
         counts = dict(zip(found, np.bincount(codes).tolist(), strict=False))
         self.classes = labels.find_classes(name, counts, self.options.min_class_rows, self.notes)
         index = {value: number for number, value in enumerate(self.classes.values)}
-        indices = np.array([index.get(value, -1) for value in [*found, None]])[codes]
+        indices = np.array([*(index.get(value, -1) for value in found), -1])[codes]
         self.rows = np.flatnonzero(indices >= 0)
         self.labels = indices[self.rows]
 
@@ -130,9 +130,7 @@ class Survey:
         value = written[values.first_true(odd)].as_py()
         where = reading.where(values.first_true(pc.equal(text, value)))
         if selection.is_mostly_numbers(number_rows, distinct, odd_rows, odd.true_count):
-            if len(written) == counts.sum() and selection.ID_NAME.fullmatch(
-                selection.words_of(name)
-            ):
+            if 2 * len(written) > counts.sum() and selection.is_named_like_id(name):
                 return False
             raise selection.refuse_mixture(name, value, where)
         if (

@@ -50,7 +50,8 @@ def first_lines(member: Member, encoding: str) -> list[str]:
     with open_lines(member, encoding) as lines:
         for line in lines:
             sample.append(line)
-            characters += len(line)
+            # Some archives put pages of comments first.
+            characters += len(line) // (50 if line.startswith("#") else 1)
             if characters > SAMPLE_CHARACTERS and len(sample) >= SAMPLE_LINES:
                 break
     return sample
