@@ -29,7 +29,7 @@ else:
             f"{RESULTS}/logs/capture.log",
         # First, so that every later job knows the sensor's idle power.
         priority: 100
-        threads: 2 if workflow.nodes else workflow.cores
+        threads: 2 if workflow.nodes else workflow.resource_settings.cores or 1
         resources:
             _nodes=workflow.nodes or 1,
         params:

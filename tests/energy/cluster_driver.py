@@ -20,17 +20,17 @@ context = spark.sparkContext
 jvm = psutil.Process(context._jvm.java.lang.ProcessHandle.current().pid())
 
 
+last_seen = {}
+
+
 def true_cpu_seconds():
     processes = {psutil.Process(), jvm, *jvm.children(recursive=True)}
-    total = 0
     if worker_pid:
-        worker = psutil.Process(worker_pid)
-        processes |= set(worker.children(recursive=True))
-        total = sum(worker.cpu_times()[2:4])
+        processes |= set(psutil.Process(worker_pid).children(recursive=True))
     for process in processes:
         with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])
-    return total
+            last_seen[process.pid] = sum(process.cpu_times()[:4])
+    return sum(last_seen.values())
 
 
 def await_executors():

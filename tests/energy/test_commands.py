@@ -26,8 +26,8 @@ def test_measure_passes_on_output_and_exit_code(tmp_path):
 
 def test_measure_reports_on_a_killed_command():
     run = efos("measure", "--source=estimate", "--pue=1.2", "sh", "-c", "kill -TERM $$")
-    assert run.returncode == 143
-    assert all(word in run.stdout for word in ("J above idle, estimated", " W\n", "CPU", "kWh"))
+    assert (run.returncode, run.stdout) == (143, "")
+    assert all(word in run.stderr for word in ("J above idle, estimated", " W\n", "CPU", "kWh"))
 
 
 def test_measure_names_a_missing_command():

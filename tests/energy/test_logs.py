@@ -176,6 +176,7 @@ def test_wall_meter(read, powers, start, clock, marks, header, newest_first):
             180000,
         ),
         ("# seconds,watts\n0,10\n1,20\n2,30\n12,40\n", 370),
+        ("sep=;\nTime;Watts\n0;1,5\n1;2,5\n", 4),
         ("t,W\n0,10\n0,20\n1,30\n1,40\n", 50),
         ("time,power\n0,10 W\n1,\n2,0.03 kW\n", 40),
     ],
@@ -200,6 +201,7 @@ def test_wall_meter_layouts(read, text, joules):
         ("time,watts\n0,1", "no two readings"),
         ("time,kWh\n0,1\n1,2", "no columns of time and watts"),
         ("age,income\n20,1000\n30,2000", "no columns of time and watts"),
+        ("time,watts\n00:05,1\n00:06,1", "00:05 may be hours or minutes"),
         ("hello", "no columns of time and watts"),
     ],
 )

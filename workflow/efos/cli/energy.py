@@ -53,7 +53,7 @@ def trace(
 
 @app.command(context_settings={"allow_interspersed_args": False})
 def measure(
-    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="What to run.")],
+    command: Annotated[list[str], typer.Argument(metavar="COMMAND", help="What to run, after --.")],
     as_json: Json = False,
     out: Annotated[Path | None, typer.Option(help="Also write the JSON to this file.")] = None,
     source: Annotated[str, typer.Option(help="auto, rapl, powerstat or estimate.")] = "auto",
@@ -69,6 +69,7 @@ def measure(
 ) -> None:
     """Run a command, print its joules, watts and CPU, and pass on its exit code.
 
+    The figures go to standard error, so that the command can be part of a pipe.
     With --json, standard output holds the JSON alone: the command's goes to standard error.
     """
     from efos.energy.meter import measure as metered
@@ -86,7 +87,10 @@ def measure(
     with meter:
         code = _run(command, divert_output=as_json)
     energy = meter.read()
-    print(energy.model_dump_json(indent=1) if as_json else _described(energy))
+    if as_json:
+        print(energy.model_dump_json(indent=1))
+    else:
+        print(_described(energy), file=sys.stderr)
     if out:
         energy.save(out)
     raise typer.Exit(code)

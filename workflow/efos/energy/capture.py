@@ -80,8 +80,10 @@ class Recorder:
         self._cpus = host.machine_cpus() if sensor else host.usable_cpus()
 
     def record(self, duration_seconds: float) -> list[Reading]:
-        if self._sensor:  # Drop what it has counted meanwhile.
-            self._sensor.wait(0, threading.Event())
+        if self._sensor:
+            # Drop what it has counted meanwhile, then start in step with its samples.
+            for _ in range(2):
+                self._sensor.wait(0, threading.Event())
             self._sensor.step()
         readings: list[Reading] = []
         then, busy_then = time.monotonic(), self._busy_seconds()

@@ -11,7 +11,7 @@ from efos.errors import EfosError
 __all__ = ["Trace", "calibrated", "read_trace"]
 
 READERS = (powerstat, powertop, powergadget, perf, wall_meter)
-LARGEST_MB = 100
+LARGEST_MB = 50
 LEAST_LOAD_RANGE = 0.3
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from efos.energy.energy import joined
 from efos.energy.logs.readings import DAY_SECONDS, Reading, Trace, number, trace_of
 
-HEADER = re.compile(r"\bTime +User +Nice +Sys +Idle .{0,80}Watts")
+HEADER = re.compile(r"\bTime +User +Nice +Sys +Idle .{0,80} Watts(?!\S)")
 BANNER = re.compile(r"samples at (\d{1,6}(?:\.\d+)?) second intervals")
 # The lines of -s start with a time too, but go on with a word.
 ROW = re.compile(r"\s*(\d\d):(\d\d):(\d\d)\s+(?:-?nan|[\d.]+)\s")

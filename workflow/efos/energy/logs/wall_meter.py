@@ -3,7 +3,7 @@
 import math
 import re
 from datetime import UTC, datetime
-from itertools import groupby, pairwise
+from itertools import chain, groupby, islice, pairwise
 from statistics import median
 
 from efos.energy.logs.readings import DAY_SECONDS, Reading, Trace, csv_rows, number, trace_of
@@ -15,6 +15,9 @@ SECONDS |= {"milliseconds": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60, "minutes": 
 WATTS = {"w": 1, "watt": 1, "watts": 1, "mw": 1e-3, "milliwatts": 1e-3, "kw": 1e3, "kilowatts": 1e3}
 NOT_WATTS = {"factor", "apparent", "reactive", "va", "var", "wh", "kwh", "hours", "max", "min"}
 CLOCK = re.compile(r"(?<!\d)(\d{1,3}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s?([ap]m)?", re.IGNORECASE)
+SHORT_CLOCK = re.compile(r"\d+:\d\d([.,]\d+)?")
+DATE = re.compile(r"\d[/.-]\w{1,3}[/.-]\d")
+HEAD_ROWS = 100
 EXPECTED = "Give a powerstat, perf stat, PowerTOP or Power Gadget log, or a CSV of time and watts"
 
 
@@ -23,15 +26,7 @@ def matches(text: str) -> bool:
 
 
 def read(text: str) -> Trace:
-    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("sep=")]
-    data = [line for line in lines if not line.startswith("#")] or [""]
-    rows = list(csv_rows([line.lstrip("# ") for line in lines], data[len(data) // 2]))
-    time_column, watts_column, time_unit, watts_unit, body = _layout(rows)
-    body = [row + [""] * (watts_column + 1 - len(row)) for row in body if len(row) > time_column]
-    timed = [(_seconds(row[time_column], time_unit), row) for row in body]
-    timed = [(time, row) for time, row in timed if math.isfinite(time)]
-    times = _unwrapped([time for time, _ in timed])
-    watts = [_watts(row[watts_column], watts_unit) for _, row in timed]
+    times, watts = _columns(text)
     if times and times[-1] < times[0]:
         times.reverse()
         watts.reverse()
@@ -56,9 +51,27 @@ def read(text: str) -> Trace:
     return trace_of(readings, "wall meter", notes)
 
 
+def _columns(text: str) -> tuple[list[float], list[float]]:
+    lines = [line.lstrip("# ") for line in text.splitlines() if line.strip()]
+    rows = csv_rows(lines, lines[len(lines) * 2 // 3])
+    head = list(islice(rows, HEAD_ROWS))
+    time_column, watts_column, time_unit, watts_unit, body = _layout(head)
+    times: list[float] = []
+    watts = []
+    for row in chain(body, rows):
+        cell = row[time_column] if len(row) > time_column else ""
+        if not math.isfinite(time := _seconds(cell, time_unit)):
+            continue
+        if not times and SHORT_CLOCK.fullmatch(cell) and not DATE.search(" ".join(row)):
+            raise EfosError(f"its time {cell} may be hours or minutes. Write it as hh:mm:ss")
+        times.append(time)
+        watts.append(_watts(row[watts_column] if len(row) > watts_column else "", watts_unit))
+    return _unwrapped(times), watts
+
+
 def _layout(rows: list[list[str]]) -> tuple[int, int, float | None, float, list[list[str]]]:
     """The columns of time and of watts, their units, and the rows below the header."""
-    for index, row in enumerate(rows[:50]):
+    for index, row in enumerate(rows):
         if any(math.isfinite(_seconds(cell, 1)) for cell in row):
             continue
         words = [set(re.findall(r"[a-z]+", _spaced(cell))) for cell in row]
@@ -78,7 +91,7 @@ def _layout(rows: list[list[str]]) -> tuple[int, int, float | None, float, list[
             time_unit = next((SECONDS[word] for word in SECONDS if word in words[clocks[0]]), None)
             watts_unit = next((WATTS[word] for word in WATTS if word in words[powers[0]]), 1)
             return clocks[0], powers[0], time_unit, watts_unit, rows[index + 1 :]
-    pairs = [row for row in rows if len(row) == 2]
+    pairs = [row for row in rows if len(row) == 2 and row[0] != "sep="]
     if not pairs or not math.isfinite(_seconds(pairs[0][0], 1)):
         raise EfosError(f"no columns of time and watts were found. {EXPECTED}")
     return 0, 1, None, 1, pairs
@@ -94,7 +107,7 @@ def _watts(cell: str, unit: float) -> float:
 
 
 def _seconds(cell: str, unit: float | None) -> float:
-    if math.isfinite(value := number(cell)):
+    if ":" not in cell and math.isfinite(value := number(cell)):
         if unit is None:  # Only a Unix time in ms, µs or ns is this large.
             unit = 1e-9 if value > 1e17 else 1e-6 if value > 1e14 else 1e-3 if value > 1e11 else 1
         return value * unit
