@@ -180,7 +180,7 @@ def test_a_stray_quote_never_swallows_a_row(prepared):
 
 
 def test_decimal_commas_are_no_separators(prepared):
-    _, rows = prepared("".join(f"{n},5;{'ab'[n % 2]}\n" for n in range(20)))
+    _, rows = prepared("".join(f"{n},5;{'ab'[n % 2]}\n" for n in range(20)), label=2)
     assert sorted(rows.column_1) == [n + 0.5 for n in range(20)]
 
 

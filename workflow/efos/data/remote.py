@@ -1,7 +1,8 @@
 """Prepare a Parquet URI with Spark. The rows stay where they are, and only aggregates travel."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,6 @@ from efos.spark.sql import identifier, literal
 
 NUMERIC = ("tinyint", "smallint", "int", "bigint", "float", "double", "decimal", "boolean")
 TEXTUAL = ("string", "char", "varchar", "date", "timestamp", "timestamp_ntz")
-COLUMNS_PER_JOB = 100
 
 
 def prepare_remote(
@@ -113,33 +113,34 @@ def _kind(stored_type: str) -> Kind | None:
     return "number" if base in NUMERIC else "category" if base in TEXTUAL else None
 
 
+def _cells(frame: DataFrame, values: Iterable[str], by: Sequence[str] = ()) -> DataFrame:
+    """A row for each cell: the number `pos` of its column, and its value `col`."""
+    return frame.selectExpr(*by, f"posexplode(array({', '.join(values)}))")
+
+
 def _aggregate(
-    frame: DataFrame, wanted: Mapping[str, tuple[str, Mapping[str, str]]], by: Sequence[str] = ()
+    frame: DataFrame, values: Mapping[str, str], terms: Mapping[str, str], by: Sequence[str] = ()
 ) -> dict[str, list[dict[str, Any]]]:
-    """For each name, its aggregates (of `{0}`, its SQL value) in each group of `by`."""
-    names, found = list(wanted), {}
-    for start in range(0, len(names), COLUMNS_PER_JOB):
-        batch = names[start : start + COLUMNS_PER_JOB]
-        values = frame.selectExpr(*by, *(f"{wanted[n][0]} AS v{i}" for i, n in enumerate(batch)))
-        terms = (
-            ", ".join(
-                f"'{key}', {term.replace('{0}', f'v{i}')}" for key, term in wanted[n][1].items()
-            )
-            for i, n in enumerate(batch)
-        )
-        groups = values.groupBy(*by).agg(*(sql.expr(f"named_struct({t})") for t in terms)).collect()
-        for index, name in enumerate(batch, len(by)):
-            found[name] = [group[index].asDict() for group in groups]
+    """For each of the SQL `values`, the aggregates `terms` of `col` in each group of `by`."""
+    # Aggregates side by side for every column make a method too long for the JVM to compile.
+    names, found = list(values), defaultdict(list)
+    if names:
+        groups = _cells(frame, values.values(), by).groupBy("pos", *by)
+        for row in groups.agg(
+            *(sql.expr(term).alias(key) for key, term in terms.items())
+        ).collect():
+            found[names[row.pos]].append({key: row[key] for key in terms})
     return found
 
 
 def _count_values(frame: DataFrame) -> dict[str, int]:
-    wanted = {
-        name: (typed(name, "category", kind, ()), {"distinct": "approx_count_distinct({0})"})
+    values = {
+        name: typed(name, "category", kind, ())
         for name, kind in frame.dtypes
         if _kind(kind) in ("number", "category")
     }
-    return {name: groups[0]["distinct"] for name, groups in _aggregate(frame, wanted).items()}
+    found = _aggregate(frame, values, {"distinct": "approx_count_distinct(col)"})
+    return {name: groups[0]["distinct"] for name, groups in found.items()}
 
 
 def _classes(frame: DataFrame, chosen: Selection, like: Dataset | None) -> labels.Classes:
@@ -168,56 +169,80 @@ def _summaries(rows: DataFrame, chosen: Selection, uri: str) -> list[Summary]:
             kinds[name] = stored if stored == "vector" else chosen.kinds.get(name, stored)
     texts = [n for n in kinds if types[n] == "string" and chosen.kinds.get(n) != "category"]
     texture = _texture(rows, [n for n in kinds if kinds[n] == "category" or n in texts], missing)
-    for name in texts:
+    for name in filter(texture.__contains__, texts):
         found = texture[name]
         mostly = found["numbers"] and selection.is_mostly_numbers(
             found["numbers"], found["distinct_numbers"], found["odd"], found["distinct_odd"]
+        )
+        mostly = mostly and not (
+            found["distinct"] > (found["numbers"] + found["odd"]) / 2
+            and selection.is_named_like_id(name)
         )
         if found["odd"] and (mostly or kinds[name] == "number"):
             raise selection.refuse_mixture(name, found["example"], uri)
         if found["numbers"] and not found["odd"]:
             kinds[name] = "number"
-    terms = {"rows": "count(*)", "present": "count({0})", "low": "min({0})", "high": "max({0})"}
-    wanted = {
-        name: (
-            typed(name, kind, types[name], missing),
-            terms | {"whole": "every({0} % 1 = 0)" if kind == "number" else "false"},
-        )
-        for name, kind in kinds.items()
-        if kind != "vector"
+    values = {}
+    for name, kind in kinds.items():
+        value = typed(name, kind, types[name], missing)
+        if kind == "number":
+            values[name] = value
+        elif kind == "category":  # the least and greatest of text would take a sort
+            values[name] = f"nvl2({value}, double(xxhash64({value})), NULL)"
+    terms = {
+        "rows": "count(*)",
+        "present": "count(col)",
+        "low": "min(col)",
+        "high": "max(col)",
+        "whole": "every(col = rint(col))",
     }
     summaries = {name: Summary(name, "vector", rows=1, present=1) for name in kinds}
-    for name, groups in _aggregate(rows, wanted, [LABEL]).items():
+    for name, groups in _aggregate(rows, values, terms, [LABEL]).items():
         summaries[name] = _merge(name, kinds[name], groups, texture.get(name, {}))
     serial = {
-        s.name: (wanted[s.name][0], {"distinct": "count(DISTINCT {0})"})
+        s.name: values[s.name]
         for s in summaries.values()
         if s.kind == "number" and selection.may_be_id(s.name, s.present, s.low, s.high, s.whole)
     }
-    for name, (found,) in _aggregate(rows, serial).items():
+    for name, (found,) in _aggregate(rows, serial, {"distinct": "count(DISTINCT col)"}).items():
         summaries[name] = replace(summaries[name], distinct=found["distinct"])
     return list(summaries.values())
+
+
+def _is_odd(value: str) -> str:
+    blanks = ", ".join(map(literal, cells.MISSING_NUMBER))
+    return f"try_cast({value} AS DOUBLE) IS NULL AND {value} NOT IN ({blanks})"
 
 
 def _texture(
     rows: DataFrame, names: list[str], missing: Sequence[str]
 ) -> dict[str, dict[str, Any]]:
-    """What the text in each column looks like."""
-    number = "try_cast({0} AS DOUBLE)"
-    blanks = ", ".join(map(literal, cells.MISSING_NUMBER))
-    odd = f"if({number} IS NULL AND {{0}} NOT IN ({blanks}), {{0}}, NULL)"
+    """What the text in each column looks like. Each distinct value is examined once."""
+    if not names:
+        return {}
+    values = (typed(name, "category", "", missing) for name in names)
     terms = {
-        "distinct": "approx_count_distinct({0})",
-        "date_share": f"avg(int({{0}} RLIKE {literal(cells.DATE)}))",
-        "words": "avg(length({0}) - length(replace({0}, ' ', '')) + 1)",
-        "numbers": f"count({number})",
-        "distinct_numbers": f"approx_count_distinct({number})",
-        "odd": f"count({odd})",
-        "distinct_odd": f"approx_count_distinct({odd})",
-        "example": f"min({odd})",
+        "distinct": "count(*)",
+        "date_share": f"sum(if(col RLIKE {literal(cells.DATE)}, count, 0)) / sum(count)",
+        "words": "sum((length(col) - length(replace(col, ' ', '')) + 1) * count) / sum(count)",
+        "numbers": "sum(if(is_number, count, 0))",
+        "distinct_numbers": "count_if(is_number)",
+        "odd": "sum(if(is_odd, count, 0))",
+        "distinct_odd": "count_if(is_odd)",
+        "example": "min(if(is_odd, col, NULL))",
     }
-    wanted = {name: (typed(name, "category", "", missing), terms) for name in names}
-    return {name: groups[0] for name, groups in _aggregate(rows, wanted).items()}
+    found = (
+        _cells(rows, values)
+        .dropna()
+        .groupBy("pos", "col")
+        .count()
+        .selectExpr(
+            "*", "isnotnull(try_cast(col AS DOUBLE)) AS is_number", f"{_is_odd('col')} AS is_odd"
+        )
+        .groupBy("pos")
+        .agg(*(sql.expr(term).alias(key) for key, term in terms.items()))
+    )
+    return {names[row.pos]: row.asDict() for row in found.collect()}
 
 
 def _merge(
@@ -237,10 +262,10 @@ def _merge(
 
 
 def _statistics(training: DataFrame, kinds: Mapping[str, Kind]) -> list[Column]:
-    terms = {"mean": "avg({0})", "std": "stddev({0})", "low": "min({0})", "high": "max({0})"}
-    numbers = {name: (identifier(name), terms) for name in kinds if kinds[name] == "number"}
+    terms = {"mean": "avg(col)", "std": "stddev(col)", "low": "min(col)", "high": "max(col)"}
+    numbers = {name: identifier(name) for name in kinds if kinds[name] == "number"}
     columns: dict[str, Column] = {}
-    for name, (found,) in _aggregate(training, numbers).items():
+    for name, (found,) in _aggregate(training, numbers, terms).items():
         low, high, std = (found[key] or 0.0 for key in ("low", "high", "std"))
         check_spread(NumberColumn(name=name, mean=found["mean"] or 0, std=std, low=low, high=high))
         # The last digits of a sum depend on the partitions, so they are rounded away.
@@ -256,9 +281,9 @@ def _statistics(training: DataFrame, kinds: Mapping[str, Kind]) -> list[Column]:
 def _commonest(training: DataFrame, names: list[str]) -> list[dict[str, int]]:
     counts: list[dict[str, int]] = [{} for _ in names]
     if names:
-        cells = training.selectExpr(f"posexplode(array({', '.join(map(identifier, names))}))")
         rank = sql.row_number().over(Window.partitionBy("pos").orderBy(sql.desc("count"), "col"))
-        ranked = cells.dropna().groupBy("pos", "col").count().withColumn("rank", rank)
+        tally = _cells(training, map(identifier, names)).dropna().groupBy("pos", "col").count()
+        ranked = tally.withColumn("rank", rank)
         for index, value, rows, _ in ranked.where(f"rank <= {selection.MAX_CATEGORIES}").collect():
             counts[index][value] = rows
     return counts

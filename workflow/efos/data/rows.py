@@ -1,5 +1,6 @@
 """Prepared rows as a Spark DataFrame."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,9 +30,9 @@ def load_rows(spark: SparkSession, folder: Path) -> tuple[Dataset, DataFrame]:
         [StructField(column.name, TYPES[column.kind]) for column in dataset.columns]
     )
     schema.add(LABEL, DoubleType()).add(BLOCK, IntegerType()).add(DRAW, DoubleType())
-    reader = spark.read.schema(schema).option("__globPaths__", False)  # a path may hold [ or {
+    reader = spark.read.schema(schema)
     # Spark orders files by size and then as given, while a folder lists them in any order.
-    rows = folder.absolute() / "rows"
+    rows = re.sub(r"[][{}*?\\]", r"\\\g<0>", str(folder.absolute() / "rows"))  # paths are globs
     paths = [f"file://{rows}/part-{number:05}.parquet" for number in range(dataset.partitions)]
     if dataset.partitions == 1:
         return dataset, reader.parquet(*paths).coalesce(1)
