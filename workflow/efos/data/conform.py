@@ -24,6 +24,7 @@ def conform(table: pa.Table, like: Dataset, missing: tuple[str, ...], reading: R
     names = respell(table.column_names, like.table_columns)
     check_inputs(reading.files[-1][1], names, like)
     kinds: dict[str, str] = {column.name: column.kind for column in like.columns}
+    sizes = {column.name: column.size for column in like.columns if column.kind == "vector"}
     kinds[like.about.label] = like.label_type
 
     def where(row: int) -> str:
@@ -39,6 +40,11 @@ def conform(table: pa.Table, like: Dataset, missing: tuple[str, ...], reading: R
                 "Give data of the form that the model was trained on."
             )
         if kind == "vector":
+            if (wrong := vectors.entries(column)[0] != sizes[name]).any():
+                raise EfosError(
+                    f"Column {name!r} at {where(int(wrong.argmax()))} is not a vector of "
+                    f"{sizes[name]:,} values, which the model takes. Correct it."
+                )
             return column
         if kind in ("category", "string"):
             return values.as_text(column, missing)

@@ -44,9 +44,14 @@ class Dialect:
             skipinitialspace=True,
         )
         line = 1
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise EfosError(
+                f"A quote is never closed ({error}). Close it, or give --quote none."
+            ) from None
 
 
 @dataclass(frozen=True)
