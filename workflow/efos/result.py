@@ -12,6 +12,7 @@ from efos.search.space import Setting
 RESULT_FILE = "result.json"
 TRIALS_FILE = "trials.parquet"
 MODEL_FOLDER = "model"
+DATASET_FILE = "dataset.json"  # in a prepared folder, and in a model's
 
 
 class Trial(Record):

@@ -1,10 +1,12 @@
 from pathlib import Path
-
-from snakemake.script import snakemake
+from typing import TYPE_CHECKING
 
 from efos.data.sources.settings import DatasetSettings
 from efos.data.sources.table import convert_entry
 from efos.job import job
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
 
 with job(snakemake):
     convert_entry(

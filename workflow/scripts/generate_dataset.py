@@ -1,10 +1,12 @@
 from pathlib import Path
-
-from snakemake.script import snakemake
+from typing import TYPE_CHECKING
 
 from efos.data.sources.settings import Synthetic
 from efos.data.sources.synthetic import generate
 from efos.job import job
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
 
 with job(snakemake):
     params = snakemake.params

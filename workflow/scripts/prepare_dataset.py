@@ -1,12 +1,14 @@
 from pathlib import Path
-
-from snakemake.script import snakemake
+from typing import TYPE_CHECKING
 
 from efos.data.options import SplitOptions
 from efos.data.sources.settings import DatasetSettings
 from efos.data.sources.table import prepare_entry
 from efos.job import job
 from efos.spark.settings import SparkSettings
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
 
 with job(snakemake):
     prepare_entry(

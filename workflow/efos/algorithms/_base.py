@@ -39,6 +39,9 @@ class Shape:
     classes: int
     partitions: int = 1
 
+    def with_rows(self, rows: float) -> "Shape":
+        return replace(self, rows=rows)
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -47,7 +50,6 @@ class Variant:
     changes: Setting
     """Where it differs from the setting that was fitted."""
     effort: float | None = None
-    """Iterations run, or nodes grown."""
     exact: bool = True
     """Whether a fresh fit would give this very model."""
 
@@ -146,13 +148,17 @@ class Algorithm:
     def work(self, setting: Setting, shape: Shape, effort: float | None = None) -> float:
         return 0.0
 
+    def effort(self, model: Any) -> float | None:
+        """What `work` cannot know before the fit: iterations run, or nodes split."""
+        return None
+
     def read(self, model: Any, setting: Setting, training: Reduce, *, everything: bool) -> Readout:
         """What the fit answers for: itself alone, or `everything` in the space that it can."""
         return Readout()
 
-    def cut(self, model: Any, fitted: Setting, wanted: Setting) -> Any | None:
-        """The variant of a fitted model as an MLlib model, if that takes no new fit."""
-        return None
+    def cut(self, model: Any, wanted: Setting) -> Any:
+        """For `nested` parameters: the part of a model that `wanted` names, as an MLlib model."""
+        raise NotImplementedError
 
     def finish(self, model: Any, setting: Setting) -> Any:
         """Apply what acts at prediction alone."""

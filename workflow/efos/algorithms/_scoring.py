@@ -194,3 +194,9 @@ def tally_partition(count: Callable[[Batch], Tally], batches: Iterator[Any]) -> 
     first = next(tallies, None)
     if first is not None:
         yield pyarrow.record_batch({"tally": [pickle.dumps(reduce(add, tallies, first))]})
+
+
+def by_cluster(shares: Array, count: Callable[[Batch], Tally], batch: Batch) -> Tally:
+    """For rows that Spark has put in clusters."""
+    probabilities = shares[batch.predicted]
+    return count(Batch(probabilities, batch.y, probabilities.argmax(axis=1)))

@@ -68,6 +68,9 @@ class Dnn(base.Algorithm):
         a_row = weights * 1e-9 + sum(layers[1:]) * 4e-8
         return 0.2 + shape.rows * 4e-6 + iterations * (0.02 * shape.partitions + shape.rows * a_row)
 
+    def effort(self, model: Any) -> int:
+        return model.summary().totalIterations
+
     def read(
         self, model: Any, setting: Setting, training: base.Reduce, *, everything: bool
     ) -> base.Readout:
@@ -78,7 +81,7 @@ class Dnn(base.Algorithm):
             flat = flat[size + outputs :]
         losses = model.summary().objectiveHistory
         predictor = partial(scoring.network, layers)
-        return base.iterated(predictor, len(losses) - 1, self.value(setting, "max_iter"), losses)
+        return base.iterated(predictor, self.effort(model), self.value(setting, "max_iter"), losses)
 
 
 ALGORITHM = Dnn

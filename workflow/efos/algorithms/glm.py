@@ -36,6 +36,9 @@ class Glm(base.Algorithm):
         a_pass = 0.03 * shape.partitions + outputs * (shape.rows * 4e-8 + cells * 1.5e-9)
         return 0.2 + shape.rows * 2e-6 + cells * 4e-8 + iterations * a_pass
 
+    def effort(self, model: Any) -> int:
+        return model.summary.totalIterations
+
     def read(
         self, model: Any, setting: Setting, training: base.Reduce, *, everything: bool
     ) -> base.Readout:
@@ -44,7 +47,7 @@ class Glm(base.Algorithm):
             weights, bias = np.pad(weights, ((0, 0), (1, 0))), np.pad(bias, (1, 0))
         losses = model.summary.objectiveHistory
         predictor = partial(scoring.linear, [(weights, bias)])
-        return base.iterated(predictor, len(losses) - 1, self.value(setting, "max_iter"), losses)
+        return base.iterated(predictor, self.effort(model), self.value(setting, "max_iter"), losses)
 
 
 ALGORITHM = Glm

@@ -31,6 +31,9 @@ class Kmeans(base.Algorithm):
         a_pass = 0.04 * shape.partitions + shape.rows * 3e-7 + distances
         return 0.5 + shape.rows * 8e-6 + 8 * distances + iterations * a_pass
 
+    def effort(self, model: Any) -> int:
+        return model.summary.numIter
+
     def _geometry(self, model: Any) -> tuple[np.ndarray, bool]:
         return np.array(model.clusterCenters()), model.getDistanceMeasure() == "cosine"
 
@@ -45,7 +48,7 @@ class Kmeans(base.Algorithm):
     ) -> base.Readout:
         shares = self.class_shares(model, training)
         predictor = partial(scoring.clusters, *self._geometry(model), shares)
-        return base.iterated(predictor, model.summary.numIter, self.value(setting, "max_iter"), ())
+        return base.iterated(predictor, self.effort(model), self.value(setting, "max_iter"), ())
 
 
 ALGORITHM = Kmeans

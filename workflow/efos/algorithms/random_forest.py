@@ -68,6 +68,9 @@ class RandomForest(base.Algorithm):
         levels = depth * 0.07 * shape.partitions
         return 0.3 + binning + levels + visits * (4e-8 + depth * 4e-9) + updates * 8e-9 + histograms
 
+    def effort(self, model: Any) -> int:
+        return (model.totalNumNodes - model.getNumTrees) // 2
+
     def read(
         self, model: Any, setting: Setting, training: base.Reduce, *, everything: bool
     ) -> base.Readout:
@@ -97,7 +100,7 @@ class RandomForest(base.Algorithm):
         fits = nodes * node_bytes <= self.value(setting, "max_memory_in_mb") * 2**20
         return len(fits) if fits.all() else int(fits.argmin())
 
-    def cut(self, model: Any, fitted: Setting, wanted: Setting) -> Any:
+    def cut(self, model: Any, wanted: Setting) -> Any:
         jvm, mapper = _jvm(), _mapper()
         ml = jvm.org.apache.spark.ml
         sizes = model.numFeatures, model.numClasses
@@ -139,7 +142,12 @@ def _singleton(name: str) -> Any:
 
 def _mapper() -> Any:
     scala = _singleton("com.fasterxml.jackson.module.scala.DefaultScalaModule$")
-    return _jvm().com.fasterxml.jackson.databind.ObjectMapper().registerModule(scala)
+    jackson = _jvm().com.fasterxml.jackson
+    mapper = jackson.databind.ObjectMapper().registerModule(scala)
+    # SplitData's `getSplit` is no field, and throws for a leaf.
+    ignored = jackson.annotation.JsonIgnoreProperties.Value.forIgnoredProperties({"split"})
+    mapper.configOverride(_jvm().Class.forName(f"{_READ_WRITE}SplitData")).setIgnorals(ignored)
+    return mapper
 
 
 def _node_data(tree: Any) -> Any:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from efos.cli import data, energy
+from efos.cli import data, energy, tune, workflow
 from efos.errors import EfosError
 
 app = typer.Typer(
@@ -14,7 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (data, energy):
+for module in (tune, data, workflow, energy):
     app.add_typer(module.app)
 
 

@@ -13,7 +13,7 @@ from pyspark.ml.wrapper import JavaWrapper
 from pyspark.sql import SparkSession
 
 from efos.data.dataset import CategoryColumn, Dataset, NumberColumn, VectorColumn
-from efos.errors import EfosError
+from efos.errors import Untunable
 from efos.spark.sql import identifier, literal
 
 FEATURES = "efos_features"
@@ -68,7 +68,7 @@ def feature_stages(spark: SparkSession, dataset: Dataset, scaling: Scaling) -> l
             categories[name] = len(column.categories)
             name += "_hot"
         elif scaling == "minmax" and column.has_negatives:
-            raise EfosError(
+            raise Untunable(
                 f"Column {column.name!r} is a sparse vector with negative values, which NaiveBayes "
                 "refuses, and shifting them would make it dense. Choose another algorithm."
             )

@@ -35,6 +35,14 @@ def read_trace(path: Path | str) -> Trace:
         raise EfosError(f"{path} is no usable power trace: {error}.") from None
 
 
+def calibrated_by(settings: EnergySettings, log: Path) -> EnergySettings:
+    """`calibrated`, for a log that may be unreadable: the capture rule is the one to say why."""
+    try:
+        return calibrated(settings, read_trace(log))
+    except EfosError:
+        return settings
+
+
 def calibrated(settings: EnergySettings, trace: Trace) -> EnergySettings:
     """`settings` with the estimate's line fitted to a trace of this machine.
 

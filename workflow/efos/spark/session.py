@@ -14,7 +14,7 @@ from typing import Any
 from unittest.mock import patch
 
 from py4j.protocol import Py4JError
-from pyspark import SparkContext
+from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
@@ -149,6 +149,14 @@ def _own_interrupt_handler() -> Iterator[None]:
     finally:
         if signal.getsignal(signal.SIGINT) is not before:
             signal.signal(signal.SIGINT, before)
+
+
+def become_local(spark: SparkSession) -> None:
+    """Leave the cluster but keep the JVM, so that a model in it can be saved to the driver's disk."""
+    conf = SparkConf().setMaster("local[1]").set("spark.dynamicAllocation.enabled", "false")
+    spark.stop()
+    with _own_interrupt_handler():
+        SparkSession(SparkContext(conf=conf))
 
 
 def is_alive(spark: SparkSession) -> bool:

@@ -1,5 +1,7 @@
 """The `spark` section of the config."""
 
+import hashlib
+
 from pydantic import PositiveInt
 
 from efos.record import Record
@@ -16,3 +18,7 @@ class SparkSettings(Record):
     """The driver's heap. Default: follows the data's size."""
     conf: dict[str, str | int | float | bool] = {}
     """Any Spark properties."""
+
+    def digest(self) -> str:
+        """Changes with all that can change a result. More memory, to get a job through, does not."""
+        return hashlib.sha256(self.model_dump_json(exclude={"memory_mb"}).encode()).hexdigest()[:16]

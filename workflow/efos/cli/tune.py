@@ -1,0 +1,190 @@
+"""`efos tune`, `efos refit` and `efos predict`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from efos.cli import data as shared
+from efos.data.options import ReadOptions, SplitOptions
+from efos.errors import EfosError
+
+app = typer.Typer()
+
+SCORE_FELL = 3
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+Data = Annotated[
+    list[str], typer.Argument(metavar="DATA...", help="The file, folder or files of one table.")
+]
+Out = Annotated[Path, _option("DIR", "A new folder, or one that efos wrote.")]
+Cores = Annotated[int | None, _option("N", "Default: one for each partition of the data.")]
+MemoryMb = Annotated[int | None, _option("N", "Spark's heap. Default: follows the data.")]
+Source = Annotated[str | None, _option("NAME", "rapl, powerstat or estimate. Default: the best.")]
+Pue = Annotated[float | None, _option("X", "Also give the facility's kWh.")]
+
+
+@app.command()
+def tune(
+    context: typer.Context,
+    data: Data,
+    out: Out,
+    label: shared.Label = None,
+    algorithm: Annotated[
+        list[str] | None,
+        _option("NAME", "dnn, bayes, random_forest, glm or kmeans. Default: compare all."),
+    ] = None,
+    method: Annotated[str, _option("NAME", "frontier (default), random or efos.")] = "frontier",
+    space: Annotated[
+        str, _option("SPACE", "practical (default), paper or a YAML file.")
+    ] = "practical",
+    metric: Annotated[
+        str,
+        _option("NAME", "accuracy (default), balanced_accuracy, macro_f1, roc_auc or pr_auc."),
+    ] = "accuracy",
+    pick: Annotated[
+        str,
+        _option(
+            "RULE",
+            "one_se (default): the cheapest within one standard error of the best; best; "
+            "or a score, for the cheapest that reaches it.",
+        ),
+    ] = "one_se",
+    current: Annotated[
+        list[str] | None, _option("NAME=VALUE", "A setting in use today, to compare with.")
+    ] = None,
+    budget_joules: Annotated[float | None, _option("J", "Stop the search here.")] = None,
+    budget_seconds: Annotated[float | None, _option("S", "Stop the search here.")] = None,
+    trials: Annotated[int | None, _option("N", "For random and efos. Default: 20 and 10.")] = None,
+    trace: Annotated[
+        Path | None, _option("FILE", "For efos: a power log. Default: captured.")
+    ] = None,
+    refit: Annotated[
+        bool | None,
+        typer.Option(
+            help="Train the choice again on all non-test rows. Default: unless the data is large.",
+            show_default=False,
+        ),
+    ] = None,
+    seed: Annotated[int, _option("N", "Default: 0.")] = 0,
+    member: shared.Member = None,
+    drop: shared.Drop = None,
+    keep: shared.Keep = None,
+    time_column: shared.TimeColumn = None,
+    group_column: shared.GroupColumn = None,
+    header: shared.Header = None,
+    separator: shared.Separator = None,
+    quote: shared.Quote = None,
+    decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+    names: shared.Names = None,
+    missing: shared.Missing = None,
+    categorical: shared.Categorical = None,
+    min_class_rows: shared.MinClassRows = None,
+    test_share: shared.TestShare = None,
+    folds: shared.Folds = None,
+    cores: Cores = None,
+    memory_mb: MemoryMb = None,
+    source: Source = None,
+    pue: Pue = None,
+) -> None:
+    """Find the cheapest settings that score as well as the best, and save the model."""
+    from efos.algorithms import algorithm_names
+    from efos.cli import typed
+    from efos.tuning.options import RunOptions
+
+    chosen = typed.algorithms(algorithm) if algorithm else algorithm_names()
+    if current and len(chosen) > 1:
+        raise EfosError("--current describes one algorithm. Name it with --algorithm.")
+    common = {
+        "method": method,
+        "metric": metric,
+        "pick": pick,
+        "seed": seed,
+        "refit": refit,
+        "current": typed.setting(current or []),
+        "budget": {"joules": budget_joules, "seconds": budget_seconds},
+        "efos": {"reuse": True} | ({} if trials is None else {"iterations": trials}),
+        "random": {} if trials is None else {"trials": trials},
+        "split": shared.from_options(SplitOptions, context),
+    }
+    runs = {
+        out / name if len(chosen) > 1 else out: RunOptions.checked(
+            {"algorithm": name, **typed.space(space, name, len(chosen)), **common}
+        )
+        for name in chosen
+    }
+    from efos.cli.session import tune_and_show
+
+    tune_and_show(context, data, out, runs, trace=trace)
+
+
+@app.command()
+def refit(
+    context: typer.Context,
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="The folder of a tuning run.")],
+    data: Data,
+    out: Out,
+    margin: Annotated[
+        float,
+        typer.Option(min=0, max=1, help="Exit with 3 if the test score falls by more than this."),
+    ] = 0.02,
+    member: shared.Member = None,
+    header: shared.Header = None,
+    separator: shared.Separator = None,
+    quote: shared.Quote = None,
+    decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+    cores: Cores = None,
+    memory_mb: MemoryMb = None,
+    source: Source = None,
+    pue: Pue = None,
+) -> None:
+    """Train a run's chosen settings once on new data, and check that the score holds."""
+    from efos.cli.session import tune_and_show
+    from efos.tuning.files import earlier_run
+    from efos.tuning.options import RunOptions
+
+    before, dataset = earlier_run(run)
+    if out.resolve() == run.resolve():
+        raise EfosError("--out is the run itself, whose model would be lost. Give another folder.")
+    if before.test_score is None:
+        raise EfosError(f"{run} has no test score to compare with. Tune with --test-share above 0.")
+    stored = RunOptions.checked(before.options)
+    changes = {"given": before.params, "method": "frontier", "published": False}
+    options = stored.model_copy(update=changes)
+    (after,) = tune_and_show(context, data, out, {out: options}, like=dataset)
+    assert after.test_score is not None
+    fall = before.test_score - after.test_score
+    words = f"The test score went from {before.test_score:.4f} to {after.test_score:.4f}"
+    if fall > margin:
+        typer.echo(f"efos: {words}, a fall of more than {margin:g}. Tune again.", err=True)
+        raise typer.Exit(SCORE_FELL)
+    typer.echo(f"{words}, within the margin of {margin:g}.")
+
+
+@app.command()
+def predict(
+    context: typer.Context,
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A run's folder, or its model/.")],
+    data: Data,
+    out: Annotated[Path, _option("FILE", "Ends in .csv, .tsv or .parquet.")],
+    member: shared.Member = None,
+    header: shared.Header = None,
+    separator: shared.Separator = None,
+    quote: shared.Quote = None,
+    decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+    names: shared.Names = None,
+    missing: shared.Missing = None,
+) -> None:
+    """Write a table's rows with the column predicted_label added."""
+    from efos.tuning import predict
+
+    paths = [Path(location).expanduser() for location in data]
+    rows = predict.predict(model, paths, shared.from_options(ReadOptions, context), out)
+    typer.echo(f"Wrote {rows:,} rows to {out}")

@@ -1,0 +1,38 @@
+"""Counted work in joules, and whether the search will repay itself."""
+
+import math
+from collections.abc import Sequence
+
+from efos.result import Payoff, Point
+from efos.tuning.journal import Fit
+
+SAME_COST = 0.05  # a smaller saving is within the error of the costs
+
+
+def cpu_seconds_per_work(fits: Sequence[Fit]) -> float:
+    """Warm-up only ever adds, so take the quickest of the fits that are large enough to tell."""
+    largest = max((fit.work for fit in fits), default=0)
+    rates = [fit.cpu_seconds / fit.work for fit in fits if fit.work > largest / 3]
+    return min(rates, default=1.0)
+
+
+def payoff(chosen: Point, reference: Point, name: str, error: float, spent_joules: float) -> Payoff:
+    change, saved = chosen.score - reference.score, reference.joules - chosen.joules
+    cheaper = saved > SAME_COST * reference.joules
+    repay = math.ceil(spent_joules / saved) if cheaper else None
+    if change > error:
+        verdict = f"Validates {100 * change:.2f} points better than {name}"
+    elif change < -error:
+        verdict = f"Validates {-100 * change:.2f} points worse than {name}"
+    else:
+        verdict = f"Validates within one standard error of {name}"
+    if cheaper:
+        verdict += f", and saves {saved:,.1f} J a retraining: {repay:,} of them repay the search."
+    elif change > error:
+        dearer = -saved > SAME_COST * reference.joules
+        verdict += f", for {-saved:,.1f} J more a retraining." if dearer else ", at the same cost."
+    else:
+        verdict += f", and saves no energy. Tuning does not pay here: keep {name}."
+    return Payoff(
+        score_change=change, joules_saved=saved, retrainings_to_repay=repay, verdict=verdict
+    )

@@ -1,0 +1,70 @@
+"""A saved model, applied to a file."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+from pyspark.ml import PipelineModel
+
+from efos.data.convert import convert
+from efos.data.dataset import Dataset
+from efos.data.features import PREDICTED_LABEL
+from efos.data.options import ReadOptions
+from efos.errors import EfosError
+from efos.files import whole
+from efos.result import DATASET_FILE, MODEL_FOLDER
+from efos.spark.session import spark_session
+from efos.spark.settings import SparkSettings
+
+SHORT_JOB_CELLS = 20_000_000
+FORMATS = {".csv": ",", ".tsv": "\t", ".parquet": None}
+
+
+def predict(model: Path, data: Sequence[Path], reading: ReadOptions, out: Path) -> int:
+    """Write the data's rows, in order, with PREDICTED_LABEL added. Returns how many."""
+    model = model / MODEL_FOLDER if (model / MODEL_FOLDER).is_dir() else model
+    if not (model / DATASET_FILE).is_file():
+        raise EfosError(f"{model} is not a model that efos saved. Name a run's `model` folder.")
+    if out.suffix.lower() not in FORMATS:
+        raise EfosError(f"{out} has no known ending. End it in {', '.join(FORMATS)}.")
+    if out.is_dir() or any(out.resolve() == path.resolve() for path in data):
+        raise EfosError(f"{out} is a folder, or the data itself. Give --out another file.")
+    dataset = Dataset.load(model / DATASET_FILE)
+    with tempfile.TemporaryDirectory(prefix="efos-") as folder:
+        table, labels = Path(folder) / "table.parquet", Path(folder) / "labels"
+        convert(data, reading, table, like=dataset)
+        source = pq.ParquetFile(table)
+        rows = source.metadata.num_rows
+        short = rows * len(dataset.columns) < SHORT_JOB_CELLS
+        with spark_session(SparkSettings(), short=short) as spark:
+            # One partition for the one file keeps the rows in order.
+            for name in ("maxPartitionBytes", "openCostInBytes"):
+                spark.conf.set(f"spark.sql.files.{name}", 2**40)
+            used = [f"`{column.name.replace('`', '``')}`" for column in dataset.columns]
+            frame = spark.read.parquet(f"file://{table}").select(*used)
+            answers = PipelineModel.load(f"file://{model.absolute()}").transform(frame)
+            answers.select(PREDICTED_LABEL).write.parquet(f"file://{labels}")
+        with whole(out) as draft:
+            _write(source, pq.read_table(labels)[PREDICTED_LABEL], draft)
+    return rows
+
+
+def _write(source: pq.ParquetFile, labels: pa.ChunkedArray, out: Path) -> None:
+    separator = FORMATS[out.suffix.lower()]
+    kept = [f for f in source.schema_arrow if not (separator and pa.types.is_nested(f.type))]
+    schema = pa.schema([*kept, (PREDICTED_LABEL, labels.type)])
+    with (
+        pyarrow.csv.CSVWriter(
+            out, schema, write_options=pyarrow.csv.WriteOptions(delimiter=separator)
+        )
+        if separator
+        else pq.ParquetWriter(out, schema)
+    ) as writer:
+        done = 0
+        for batch in source.iter_batches():
+            columns = [*(batch[field.name] for field in kept), labels.slice(done, len(batch))]
+            writer.write_table(pa.table(columns, schema=schema))
+            done += len(batch)

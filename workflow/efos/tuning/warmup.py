@@ -1,0 +1,32 @@
+"""A tiny run of every algorithm, so that the class-data archive holds what real runs load."""
+
+import tempfile
+from pathlib import Path
+
+from efos.algorithms import algorithm_names
+from efos.data.convert import convert
+from efos.data.options import ReadOptions, SplitOptions
+from efos.data.prepare import prepare
+from efos.energy.settings import EnergySettings
+from efos.spark.settings import SparkSettings
+from efos.tuning.options import RunOptions
+from efos.tuning.run import open_journal, open_session, run
+
+
+def warm_up() -> None:
+    with tempfile.TemporaryDirectory(prefix="efos-") as folder:
+        raw, table, prepared = (Path(folder) / name for name in ("raw.csv", "table", "prepared"))
+        rows = (f"{i % 7}.5,{'abc'[i % 3]},{'ny'[i % 5 < 2]}\n" for i in range(210))
+        raw.write_text("x,kind,y\n" + "".join(rows))
+        convert([raw], ReadOptions(label="y"), table)
+        dataset = prepare(table, ReadOptions(label="y"), SplitOptions(), 0, prepared, name="tiny")
+        small = {"dnn": {"max_iter": 2}, "glm": {"max_iter": 2}, "kmeans": {"max_iter": 2}}
+        runs = [
+            RunOptions(algorithm=name, space=None, given=small.get(name, {}))
+            for name in algorithm_names()
+        ]
+        settings = SparkSettings(), EnergySettings(source="estimate")
+        with open_session(dataset, runs, *settings) as session:
+            for options in runs:
+                with open_journal(prepared, options, Path(folder) / "out", None) as journal:
+                    run(session, journal, prepared, options)
