@@ -1,53 +1,4 @@
-import sys
-from pathlib import Path
-
-from efos.data.sources import local
-from efos.data.sources.fetch import command_for
-from efos.fingerprint import PACKAGE
 from efos.resources import table_resources
-
-DOWNLOADS = Path(CONFIG.downloads).expanduser()
-# Downloading and tuning leave the prepared rows as they are.
-READING_CODE = code(
-    *(f"data/{p.name}" for p in PACKAGE.glob("data/*.py") if p.stem not in ("features", "rows")),
-    *(f"data/sources/{name}.py" for name in ("local", "settings", "synthetic", "table")),
-)
-
-
-def entry_of(wildcards):
-    return CONFIG.catalogue[wildcards.dataset]
-
-
-def whole_entry(wildcards, output):
-    """Snakemake neither stores nor prints a param that takes `output`: a URL may hold a token."""
-    return entry_of(wildcards).model_dump(mode="json")
-
-
-def command_without(wildcards, output):
-    others = [name for name in CONFIG.datasets if name != wildcards.dataset]
-    return command_for(others, sys.argv[1:])
-
-
-def own_files(wildcards):
-    return local.own_files(wildcards.dataset, entry_of(wildcards), DOWNLOADS)
-
-
-def raw_input(wildcards):
-    entry = entry_of(wildcards)
-    if entry.synthetic:
-        return rules.generate_dataset.output
-    if entry.downloaded:
-        return rules.fetch_dataset.output
-    return [str(file) for file in own_files(wildcards)] if entry.path else []
-
-
-def raw_version(wildcards):
-    """Changes whenever other bytes would be read."""
-    return [local.address_digest(entry_of(wildcards)), local.stamp(own_files(wildcards))]
-
-
-def table_input(wildcards):
-    return [] if entry_of(wildcards).in_place else rules.convert_dataset.output
 
 
 localrules:
@@ -61,6 +12,8 @@ rule fetch_dataset:
     log:
         f"{RESULTS}/logs/fetch/{{dataset}}.log",
     retries: 0
+    conda:
+        CONDA_ENV
     params:
         entry=whole_entry,
         downloads=lambda wildcards, output: str(DOWNLOADS),
@@ -75,6 +28,8 @@ rule generate_dataset:
         csv=temp(f"{RESULTS}/data/{{dataset}}/synthetic.csv"),
     log:
         f"{RESULTS}/logs/generate/{{dataset}}.log",
+    conda:
+        CONDA_ENV
     resources:
         **table_resources(0),
     params:
@@ -92,6 +47,8 @@ rule convert_dataset:
         table=f"{RESULTS}/data/{{dataset}}/table.parquet",
     log:
         f"{RESULTS}/logs/convert/{{dataset}}.log",
+    conda:
+        CONDA_ENV
     resources:
         **table_resources(0),
     params:
@@ -113,6 +70,8 @@ rule prepare_dataset:
         prepared=directory(f"{RESULTS}/data/{{dataset}}/prepared"),
     log:
         f"{RESULTS}/logs/prepare/{{dataset}}.log",
+    conda:
+        CONDA_ENV
     resources:
         **table_resources(6, CONFIG.spark.memory_mb),
     params:

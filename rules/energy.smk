@@ -12,6 +12,8 @@ if CONFIG.energy.trace:
             f"{RESULTS}/logs/capture.log",
         retries: 0
         localrule: True
+        conda:
+            CONDA_ENV
         script:
             "../workflow/scripts/capture_trace.py"
 
@@ -29,6 +31,8 @@ else:
             f"{RESULTS}/logs/capture.log",
         # First, so that every later job knows the sensor's idle power.
         priority: 100
+        conda:
+            CONDA_ENV
         threads: 2 if workflow.nodes else workflow.resource_settings.cores or 1
         resources:
             _nodes=workflow.nodes or 1,

@@ -20,6 +20,8 @@ rule aggregate_tables:
     log:
         f"{RESULTS}/logs/tables.log",
     localrule: True
+    conda:
+        CONDA_ENV
     params:
         code=code("report"),
     script:
@@ -47,6 +49,8 @@ rule write_report:
     log:
         f"{RESULTS}/logs/report.log",
     localrule: True
+    conda:
+        CONDA_ENV
     params:
         code=code("report"),
     script:

@@ -1,35 +1,7 @@
 from functools import partial
 
 from efos.algorithms import algorithm_names
-from efos.fingerprint import tuning_code
 from efos.resources import tuning_resources, tuning_threads
-
-
-METERING = CONFIG.energy.for_metering()
-if CONFIG.energy.trace and CONFIG.energy.trace.expanduser().is_file():
-    # Here and not in the efos jobs, so that every method's joules rest on the same line.
-    from efos.energy.trace import calibrated_by
-
-    METERING = calibrated_by(METERING, CONFIG.energy.trace.expanduser())
-
-
-def run_options(algorithm, wildcards):
-    options = CONFIG.run_options(algorithm, wildcards.run)
-    return options.model_dump(mode="json")
-
-
-def run_code(algorithm, wildcards):
-    return tuning_code(algorithm, wildcards.run.partition("/")[0])
-
-
-def run_trace(wildcards):
-    return TRACE if wildcards.run.partition("/")[0] == "efos" else []
-
-
-def spark_settings(wildcards, output):
-    """Snakemake neither stores nor prints a param that takes `output`: these may hold secrets."""
-    return CONFIG.spark.model_dump(mode="json")
-
 
 for algorithm in algorithm_names():
     folder = f"{RESULTS}/tuning/{{dataset}}/{algorithm}/{{run}}"
@@ -49,6 +21,8 @@ for algorithm in algorithm_names():
             f"{RESULTS}/logs/tune/{{dataset}}/{algorithm}/{{run}}.log",
         wildcard_constraints:
             run=r"\w+(/seed-\d+)?",
+        conda:
+            CONDA_ENV
         threads: tuning_threads(CONFIG.spark, workflow)
         resources:
             **tuning_resources(CONFIG.spark, max(CONFIG.efos.iterations, CONFIG.random.trials)),

@@ -68,7 +68,9 @@ def within_job(spark: SparkSettings, threads: int, resources: Any) -> SparkSetti
 
 def cpus() -> int:
     process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
+    return (
+        len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
+    )
 
 
 def _dataset(input: Any) -> Dataset | None:

@@ -54,9 +54,8 @@ class Dnn(base.Algorithm):
         return replace(known, inert=known.inert | {"step_size"})
 
     def _layers(self, setting: Setting, width: int) -> list[int]:
-        return list(
-            setting.get("layers") or [width, *self.value(setting, "hidden_layers"), self.classes]
-        )  # type: ignore[arg-type]
+        given: Any = setting.get("layers")
+        return list(given or [width, *self.value(setting, "hidden_layers"), self.classes])
 
     def configure(self, setting: Setting, width: int) -> Any:
         return super().configure(setting, width).setLayers(self._layers(setting, width))

@@ -49,9 +49,7 @@ def tune_and_show(
         for column, reason in about.dropped.items():
             notes.print(f"Left out {column!r}: {reason}")
         if not archive_path().exists():
-            notes.print(
-                "This first run also saves Spark's classes, so that later ones start sooner."
-            )
+            notes.print("This first run also saves Spark's classes, for a quicker start.")
         out.mkdir(parents=True, exist_ok=True)
         (out / MARKER).touch()
 

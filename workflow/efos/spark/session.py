@@ -152,7 +152,7 @@ def _own_interrupt_handler() -> Iterator[None]:
 
 
 def become_local(spark: SparkSession) -> None:
-    """Leave the cluster but keep the JVM, so that a model in it can be saved to the driver's disk."""
+    """Leave the cluster but keep the JVM, so that its models can be saved to the driver's disk."""
     conf = SparkConf().setMaster("local[1]").set("spark.dynamicAllocation.enabled", "false")
     spark.stop()
     with _own_interrupt_handler():

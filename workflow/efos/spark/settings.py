@@ -20,5 +20,5 @@ class SparkSettings(Record):
     """Any Spark properties."""
 
     def digest(self) -> str:
-        """Changes with all that can change a result. More memory, to get a job through, does not."""
+        """Changes with all that can change a result. More memory for a job does not."""
         return hashlib.sha256(self.model_dump_json(exclude={"memory_mb"}).encode()).hexdigest()[:16]

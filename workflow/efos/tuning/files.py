@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from efos.data.convert import convert
 from efos.data.dataset import Dataset
@@ -41,7 +42,7 @@ def prepared_from(
         table, prepared = Path(folder) / "table.parquet", Path(folder) / "prepared"
         convert(paths, reading, table, like=like)
         name = paths[0].resolve().name
-        about = {"name": name.partition(".")[0] or name, "source": name}
+        about: dict[str, Any] = {"name": name.partition(".")[0] or name, "source": name}
         prepare(table, reading, options.split, options.seed, prepared, like=like, **about)
         table.unlink()
         yield prepared
@@ -54,7 +55,7 @@ def tune_all(
     energy: EnergySettings,
     power: PowerReadings | None = None,
     progress: Callable[[str, Progress], None] | None = None,
-) -> tuple[dict[Path, Result], dict[str, EfosError]]:
+) -> tuple[dict[Path, Result], dict[str, Untunable]]:
     """Each run into its folder, in one JVM. One that fails does not stop the others."""
     dataset = Dataset.load(prepared / DATASET_FILE)
     results, failures = {}, {}

@@ -21,7 +21,7 @@ Count = Callable[[scoring.Batch], scoring.Tally]
 
 
 def is_local(frame: DataFrame) -> bool:
-    master = frame.sparkSession.sparkContext.master
+    master = frame.sparkSession.sparkContext.master or ""
     return master == "local" or master.startswith("local[")
 
 

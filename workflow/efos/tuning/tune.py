@@ -85,6 +85,7 @@ def tune(
         raise Untunable(f"Every fit failed, the first with: {errors[0]} Check the space.")
 
     warnings = list(outcome.warnings)
+    score: float | None
     if outcome.choice is None:
         front = pareto(evaluator.candidates.values() or evaluator.screened)
         chosen = choose(front, options.pick, evaluator.standard_error)
