@@ -3,7 +3,7 @@ from pathlib import Path
 
 from efos.data.sources import local
 from efos.data.sources.fetch import command_for
-from efos.fingerprint import tuning_code
+from efos.fingerprint import PACKAGE, tuning_code
 
 # Jobs run in Snakemake's own environment. Only `--sdm conda` looks for one of this name.
 CONDA_ENV = "efos"
