@@ -21,6 +21,7 @@ rule other:
     output: "other"
     shell: "ls results/energy > other"
 
+CONDA_ENV = "efos"
 include: {str(RULES)!r}
 """
 

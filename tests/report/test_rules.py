@@ -17,6 +17,7 @@ RESULTS, TRACE = "mes résultats", "trace.csv"
 RESULT_FILES = ["run 0/result.json", "run 1/result.json"]
 code = lambda *paths: "unchanged"
 
+CONDA_ENV = "efos"
 include: {str(RULES)!r}
 
 rule all:

@@ -17,6 +17,7 @@ _TUNING = (
     "search/*.py",
     "search/methods/_*.py",
     "report/published*",
+    "resources.py",
     "result.py",
     "record.py",
 )
