@@ -32,11 +32,11 @@ def test_efos_is_priced_on_the_fronts_own_line():
     assert (placed.joules, placed.score) == (pytest.approx(2 + 60 / 10), 0.85)
 
 
-def test_one_point_gives_no_line():
+def test_a_front_of_one_point_prices_work_in_proportion():
     def alone(work):
         return frontier(front=(point(work, 0.9),), training=point(work, 0.9), reference=None)
 
-    assert on_front(result(), alone(20)) is None
+    assert on_front(result(), alone(20)).joules == pytest.approx(3 * 4)
     assert on_front(result(), alone(60)).joules == 8
 
 

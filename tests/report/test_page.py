@@ -4,10 +4,12 @@ import sys
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from report.made_up import HOSTILE, result, saved
 
-from efos.report.figures import front_figure, styled, time_figure
+from efos.energy.trace import Trace
+from efos.report.figures import front_figure, styled, time_figure, trace_figure
 from efos.report.page import write_page
 from efos.report.runs import read_runs
 from efos.report.wording import plain
@@ -94,6 +96,14 @@ def test_the_time_figure_plots_the_trials(tmp_path):
     with styled():
         [line] = time_figure(runs, ["apples"]).figure.axes[0].get_lines()
     assert line.get_xydata().tolist() == [[1, 5], [2, 6], [3, 8]]
+
+
+def test_the_trace_figure_draws_no_line_across_a_pause():
+    trace = Trace((1, 1, 4, 4), (1,) * 4, (1, 2, 9, 10), (None,) * 4, "estimate")
+    with styled():
+        readings, threshold = trace_figure(trace, [2.5]).figure.axes[0].get_lines()
+    np.testing.assert_equal(readings.get_ydata(), [1, 1, np.nan, 4, 4])
+    assert set(threshold.get_ydata()) == {2.5}
 
 
 def test_the_front_figure_plots_joules_against_percent():

@@ -104,6 +104,9 @@ def on_front(twin: Result | None, result: Result) -> Point | None:
     elif len(known) > 1:
         slope, intercept = linear_regression(list(known), list(known.values()))
         joules = intercept + slope * work
+    elif result.training and result.training.work:
+        # A run's fixed costs are part of its work, so its line passes through zero.
+        joules = work * result.training.joules / result.training.work
     else:
         return None
     return twin.training.model_copy(update={"joules": joules}) if joules > 0 else None
@@ -144,9 +147,9 @@ def gains(results: Sequence[Result]) -> Section | None:
         Column("dataset", "Data", None),
         ALGORITHM,
         METHOD,
-        Column("score", "Test score, points above efos", say.hundredths),
-        Column("training", "Energy of one training, times efos's", say.hundredths),
-        Column("tuning", "Energy of tuning (T_E), times efos's", say.hundredths),
+        Column("score", "Test score gain (points)", say.hundredths),
+        Column("training", "Training energy ÷ efos", say.hundredths),
+        Column("tuning", "Tuning energy (T_E) ÷ efos", say.hundredths),
     ]
     title = f"Against the paper's method, {PAPER_METHOD}"
     return Section(title, say.provenance(results), columns, rows) if rows else None

@@ -103,7 +103,7 @@ def _finished(axes: Axes, name: str, title: str, footnote: str) -> Drawing:
     columns = len(labels) if in_one_row else 2 if max(lengths) <= 26 else 1
     labels = [label if len(label) <= 55 else f"{label[:27]}…{label[-27:]}" for label in labels]
 
-    legend_top = 0.2 + 0.115 * len(footer) + 0.17 * -(-len(labels) // columns)
+    legend_top = 0.24 + 0.115 * len(footer) + 0.17 * -(-len(labels) // columns)
     bottom, plot = legend_top + 0.5, 2.1
     height = bottom + plot + 0.2 + 0.17 * len(heading)
     left = 0.72 / WIDTH_INCHES
@@ -252,9 +252,12 @@ def front_figure(result: Result, twin: Result | None, twin_choice: Point | None)
 def trace_figure(trace: Trace, thresholds_watts: Sequence[float]) -> Drawing:
     timed = trace.total_seconds > 0
     axes = _axes("Time (s)" if timed else "Reading", f"Power (W, {trace.label})")
-    times = trace.times if timed else range(1, len(trace.watts) + 1)
+    times = np.array(trace.times) if timed else np.arange(1.0, len(trace.watts) + 1)
+    # No line crosses a pause in the readings, such as the one while Spark starts.
+    pauses = 1 + np.flatnonzero(timed & (np.diff(times) > 3 * max(trace.seconds)))
+    times, readings = np.insert(times, pauses, np.nan), np.insert(trace.watts, pauses, np.nan)
     marker = "." if len(trace.watts) <= 100 else ""
-    axes.plot(times, trace.watts, color=BLUE, linewidth=1.2, marker=marker, label="readings")
+    axes.plot(times, readings, color=BLUE, linewidth=1.2, marker=marker, label="readings")
     for watts in thresholds_watts:
         label = f"e_t = {say.significant(watts)} W"
         axes.axhline(watts, color=VERMILION, linestyle="--", linewidth=1.2, label=label)

@@ -159,10 +159,14 @@ def table2(results: Sequence[Result]) -> Table:
     ]
     if of_paper_method(results):
         notes += [
-            "The score at h1, the starting point, and the last score are on validation rows.",
-            "The published settings are trained and tested on our split. They cannot be matched: "
-            "some lie off the paper's own grids, and the forest's are misprinted.",
+            "The score at h1, the starting point, and the last score are on validation rows. The "
+            f"last score is also the validation score of {PAPER_METHOD}, which never validates "
+            "the setting that it returns.",
+            "The published settings cannot be matched: some lie off the paper's own grids, and the "
+            "forest's are misprinted.",
         ]
+    if any(r.published for r in results):
+        notes.append("The published settings' score comes from training and testing on our split.")
     if len(results) > len({(r.algorithm, r.method) for r in results}):
         notes.append(
             "A row that covers several runs gives each parameter's lower median, and the mean of "
@@ -192,13 +196,13 @@ def _cost_row(group: Sequence[Result]) -> Row:
 
 def table3(results: Sequence[Result]) -> Table:
     ours = [
-        Column("te_kj", "T_E (kJ)", say.thousandths),
+        Column("te_kj", "T_E (kJ)"),
         Column("cpu_percent", "CPU %", say.one_place),
         Column("o_burden", "O_burden", say.one_place),
         Column("seconds", "Seconds", say.one_place),
         Column("fits", "Fits", say.tenths),
-        Column("start_kj", "Spark's start (kJ)", say.thousandths),
-        Column("idle_kj", "Idle (kJ)", say.thousandths),
+        Column("start_kj", "Spark's start (kJ)"),
+        Column("idle_kj", "Idle (kJ)"),
     ]
     theirs = [
         Column("published_te_kj", "Published T_E (kJ)", say.tenths),
@@ -218,6 +222,8 @@ def table3(results: Sequence[Result]) -> Table:
         "O_burden adds kJ to percent, as the paper's Eq. 4 does. Nothing is optimised on it.",
         *_shared_notes(results),
     ]
+    if any(of.cpu_percent(r) > 100 for r in results):
+        notes.append("CPU % passes 100 where the JVM's own threads used more than the job's cores.")
     if several:
         notes.append("A row that covers several data sets gives their mean.")
     if of_paper_method(results):

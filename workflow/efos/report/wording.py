@@ -56,10 +56,6 @@ def hundredths(number: float) -> str:
     return f"{number:z,.2f}"
 
 
-def thousandths(number: float) -> str:
-    return f"{number:,.3f}"
-
-
 def tenths(number: float) -> str:
     """A count, or a mean of counts."""
     return one_place(number).removesuffix(".0")
