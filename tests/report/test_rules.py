@@ -17,7 +17,7 @@ RESULTS, TRACE = "mes résultats", "trace.csv"
 RESULT_FILES = ["run 0/result.json", "run 1/result.json"]
 code = lambda *paths: "unchanged"
 
-CONDA_ENV = "efos"
+CONDA_ENV = str(Path("environment.yaml").absolute())
 include: {str(RULES)!r}
 
 rule all:
@@ -29,6 +29,7 @@ rule all:
 def test_the_rules_write_every_output_and_snakemakes_report_has_their_captions(tmp_path):
     saved(tmp_path, [result(), result(method="frontier")])
     (tmp_path / "trace.csv").write_text("time,watts\n0,10\n1,20\n")
+    (tmp_path / "environment.yaml").write_text("dependencies: [python]\n")
     (tmp_path / "Snakefile").write_text(SNAKEFILE, encoding="utf-8")
     for arguments in (["--cores", "1"], ["--report", "report.zip"]):
         command = [sys.executable, "-m", "snakemake", *arguments]

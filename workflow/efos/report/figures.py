@@ -252,10 +252,10 @@ def front_figure(result: Result, twin: Result | None, twin_choice: Point | None)
 def trace_figure(trace: Trace, thresholds_watts: Sequence[float]) -> Drawing:
     timed = trace.total_seconds > 0
     axes = _axes("Time (s)" if timed else "Reading", f"Power (W, {trace.label})")
-    times = np.array(trace.times) if timed else np.arange(1.0, len(trace.watts) + 1)
+    times = np.array(trace.times, float) if timed else np.arange(1.0, len(trace.watts) + 1)
     # No line crosses a pause in the readings, such as the one while Spark starts.
     pauses = 1 + np.flatnonzero(timed & (np.diff(times) > 3 * max(trace.seconds)))
-    times, readings = np.insert(times, pauses, np.nan), np.insert(trace.watts, pauses, np.nan)
+    times, readings = np.insert(np.array([times, trace.watts]), pauses, np.nan, axis=1)
     marker = "." if len(trace.watts) <= 100 else ""
     axes.plot(times, readings, color=BLUE, linewidth=1.2, marker=marker, label="readings")
     for watts in thresholds_watts:
