@@ -18,7 +18,7 @@ from efos.report.runs import Run
 from efos.report.tables import table2, table3
 from efos.result import MODEL_FOLDER, Point
 
-MOST_FRONT_ROWS = 25
+MOST_FRONT_ROWS = 12
 
 
 @dataclass(frozen=True)
