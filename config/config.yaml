@@ -69,3 +69,10 @@ spark:
   master: null # an existing cluster, such as spark://host:7077
   nodes: 1 # above 1, each job starts Spark inside its Slurm allocation
   conf: {} # any Spark properties
+
+# After each search, tune Spark itself and write spark-defaults.conf: `true`, or a mapping.
+# tune_engine:
+#   repeats: 5 # pairs of trainings that compare the winner with the baseline
+#   max_slowdown: 1.2 # a training may take 20% longer
+#   properties: # your own to try
+#     spark.memory.fraction: [0.4, 0.8]

@@ -1,7 +1,16 @@
 from functools import partial
 
 from efos.algorithms import algorithm_names
-from efos.resources import tuning_resources, tuning_threads
+from efos.resources import MAX_THREADS, cpus, tuning_resources, tuning_threads
+
+SIZED = CONFIG.spark
+MOST_FITS = max(CONFIG.efos.iterations, CONFIG.random.trials)
+if CONFIG.tune_engine:
+    MOST_FITS += CONFIG.tune_engine.expected_fits()
+    if not (SIZED.cores or SIZED.master):
+        # Its baseline is local[*], and a job beside it would disturb the measurements.
+        on_cluster = workflow.non_local_exec or workflow.remote_exec
+        SIZED = SIZED.model_copy(update={"cores": MAX_THREADS if on_cluster else cpus()})
 
 for algorithm in algorithm_names():
     folder = f"{RESULTS}/tuning/{{dataset}}/{algorithm}/{{run}}"
@@ -17,15 +26,16 @@ for algorithm in algorithm_names():
             result=f"{folder}/result.json",
             trials=f"{folder}/trials.parquet",
             model=directory(f"{folder}/model"),
+            conf=[f"{folder}/spark-defaults.conf"] if CONFIG.tune_engine else [],
         log:
             f"{RESULTS}/logs/tune/{{dataset}}/{algorithm}/{{run}}.log",
         wildcard_constraints:
             run=r"\w+(/seed-\d+)?",
         conda:
             CONDA_ENV
-        threads: tuning_threads(CONFIG.spark, workflow)
+        threads: tuning_threads(SIZED, workflow)
         resources:
-            **tuning_resources(CONFIG.spark, max(CONFIG.efos.iterations, CONFIG.random.trials)),
+            **tuning_resources(CONFIG.spark, MOST_FITS),
             cpus=lambda wildcards, threads: threads,
         params:
             options=partial(run_options, algorithm),

@@ -19,6 +19,7 @@ from efos.search.methods.efos import start_positions
 from efos.search.options import Budget, EfosOptions, Metric, Pick, RandomOptions
 from efos.search.space import SpaceSpec, TypedValue
 from efos.spark.settings import SparkSettings
+from efos.tuning.engine.options import TuneEngine
 from efos.tuning.options import RunOptions, SpaceName, check_space
 
 
@@ -64,6 +65,7 @@ class Config(Record):
     random: RandomOptions = RandomOptions()
     energy: EnergySettings = EnergySettings()
     spark: SparkSettings = SparkSettings()
+    tune_engine: TuneEngine = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -114,6 +116,7 @@ class Config(Record):
             space=self.space,
             changes=self.spaces.get(algorithm, {}),
             split=self.split,
+            tune_engine=self.tune_engine,
             **own,
         )
 

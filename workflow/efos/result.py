@@ -8,6 +8,7 @@ from efos.data.dataset import About
 from efos.energy.energy import Energy
 from efos.record import Record
 from efos.search.space import Setting
+from efos.tuning.engine.records import Engine
 
 RESULT_FILE = "result.json"
 TRIALS_FILE = "trials.parquet"
@@ -88,7 +89,7 @@ class Phases(Record):
     search: Energy
     """The search and the final fit: the paper's T_E."""
     finish: Energy
-    """Testing, comparisons and saving."""
+    """Testing, comparisons, saving, and the search of Spark's settings."""
 
 
 class Environment(Record):
@@ -132,6 +133,7 @@ class Result(Record):
     payoff: Payoff | None = None
     walk: Walk | None = None
     published: Published | None = None
+    engine: Engine | None = None
     model: str
     """How the saved model came about, in a sentence."""
     cut_from: Setting | None = None

@@ -70,6 +70,13 @@ def tune(
             show_default=False,
         ),
     ] = None,
+    tune_engine: Annotated[
+        bool,
+        typer.Option("--tune-engine", help="Then tune Spark itself, into spark-defaults.conf."),
+    ] = False,
+    max_slowdown: Annotated[
+        float | None, _option("X", "For --tune-engine: 1.2 lets a training take 20% longer.")
+    ] = None,
     seed: Annotated[int, _option("N", "Default: 0.")] = 0,
     member: shared.Member = None,
     drop: shared.Drop = None,
@@ -100,12 +107,15 @@ def tune(
     chosen = typed.algorithms(algorithm) if algorithm else algorithm_names()
     if current and len(chosen) > 1:
         raise EfosError("--current describes one algorithm. Name it with --algorithm.")
+    if max_slowdown is not None and not tune_engine:
+        raise EfosError("--max-slowdown limits the search of Spark's settings. Add --tune-engine.")
     common = {
         "method": method,
         "metric": metric,
         "pick": pick,
         "seed": seed,
         "refit": refit,
+        "tune_engine": tune_engine and {"max_slowdown": max_slowdown},
         "current": typed.setting(current or []),
         "budget": {"joules": budget_joules, "seconds": budget_seconds},
         "efos": {"reuse": True} | ({} if trials is None else {"iterations": trials}),
@@ -156,7 +166,7 @@ def refit(
         raise EfosError(f"{run} has no test score to compare with. Tune with --test-share above 0.")
     stored = RunOptions.checked(before.options)
     changes = {"given": before.params, "method": "frontier", "published": False}
-    options = stored.model_copy(update=changes)
+    options = stored.model_copy(update={**changes, "tune_engine": None})
     (after,) = tune_and_show(context, data, out, {out: options}, like=dataset)
     assert after.test_score is not None
     fall = before.test_score - after.test_score

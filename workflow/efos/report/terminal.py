@@ -85,6 +85,8 @@ def _facts(choice: Choice[Result]) -> Table:
         ("Training", best.training and say.joules(best.training.joules)),
         ("Cheaper", choice.cheaper),
         ("Payoff", best.payoff and best.payoff.verdict),
+        ("Spark", best.engine and best.engine.verdict),
+        ("", best.engine and best.engine.recommended and f"Set {best.engine.recommended}"),
         ("Tuning", f"{say.cost(results)}; {say.effort(results)}"),
         ("Energy", f"{say.bases(results)}.{say.gaps(results)}"),
         (

@@ -8,6 +8,7 @@ from efos.algorithms import algorithm_class
 from efos.data.options import SplitOptions
 from efos.search.options import SearchOptions
 from efos.search.space import Range, Space, SpaceSpec, TypedValue
+from efos.tuning.engine.options import TuneEngine
 
 SpaceName = Literal["paper", "practical"]
 
@@ -41,6 +42,8 @@ class RunOptions(TuneOptions):
     """Train these settings, with no search."""
     split: SplitOptions = SplitOptions()
     """How the rows were split, so that `efos refit` can do the same."""
+    tune_engine: TuneEngine = None
+    """Afterwards, search Spark's own settings."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

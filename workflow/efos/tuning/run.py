@@ -27,6 +27,7 @@ from efos.result import DATASET_FILE, MODEL_FOLDER, RESULT_FILE, TRIALS_FILE, Pu
 from efos.search.objective import PowerReadings
 from efos.spark.session import become_local, spark_session
 from efos.spark.settings import SparkSettings
+from efos.tuning.engine.records import CONF_FILE
 from efos.tuning.evaluator import Progress
 from efos.tuning.journal import Journal
 from efos.tuning.ledger import Ledger
@@ -58,14 +59,15 @@ def open_session(
     short = cells * sum(run.expected_fits() for run in runs) <= SHORT_JOB_CELLS and not any(
         algorithm_class(run.algorithm).compute_bound for run in runs
     )
+    engine = any(run.tune_engine for run in runs)  # many fits, and a baseline on every core
     sized = {
-        "cores": spark.cores or min(dataset.partitions, cpus()),
+        "cores": spark.cores or (cpus() if engine else min(dataset.partitions, cpus())),
         "memory_mb": spark.memory_mb or heap_mb(dataset, spark.nodes),
     }
     spark = spark.model_copy(update=sized)
     with (
         Meter(energy, since_process_start=True) as meter,
-        spark_session(spark, short=short) as session,
+        spark_session(spark, short=short and not engine) as session,
     ):
         meter.follow(session)
         yield Session(session, spark, meter, Energy())
@@ -153,6 +155,14 @@ def run(
             update={"published": published, "phases": phases, "energy": total(phases)}
         )
         result.save(result_file)
+        (out / CONF_FILE).unlink(missing_ok=True)
+    if options.tune_engine:
+        from efos.tuning.engine.run import tune_engine
+
+        result = tune_engine(session, prepared, loaded, options, result, out, progress)
+        phases = ledger.phases(phases.search)
+        result = result.model_copy(update={"phases": phases, "energy": total(phases)})
+        result.save(out / RESULT_FILE)
     session.charged = session.meter.read()
     return result
 

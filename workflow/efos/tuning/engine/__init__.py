@@ -1,0 +1,1 @@
+"""Tuning Spark itself: the settings that change what one training costs."""

@@ -1,0 +1,156 @@
+"""One training under a plan, in the JVM that is already warm."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from py4j.protocol import Py4JJavaError
+from pyspark import SparkConf, SparkContext, StorageLevel
+from pyspark.errors import PySparkException
+from pyspark.ml import PipelineModel
+from pyspark.sql import DataFrame, SparkSession
+
+from efos.data.dataset import BLOCK, DRAW, LABEL
+from efos.data.features import FEATURES
+from efos.data.inplace import REMOTE_FILE
+from efos.data.rows import load_rows
+from efos.energy.meter import Meter
+from efos.search.options import Metric
+from efos.search.space import Setting
+from efos.spark.session import LEAN_SQL, _own_interrupt_handler
+from efos.spark.settings import SparkSettings
+from efos.tuning.engine.knobs import UNCOMPRESSED
+from efos.tuning.engine.options import SECRET
+from efos.tuning.engine.records import CHECKPOINT, UNCACHED, Cost, Plan
+from efos.tuning.engine.search import Failed
+from efos.tuning.folds import Folds, with_class_count
+from efos.tuning.load import Loaded
+from efos.tuning.trainer import Trainer
+
+FOLD = 0
+LEAN = {**LEAN_SQL, "spark.sql.artifact.isolation.enabled": "false"}
+_NOT_DEFAULTS = (*LEAN, *UNCOMPRESSED, "spark.sql.shuffle.partitions")
+
+
+def restart(conf: SparkConf) -> SparkSession:
+    if running := SparkSession._instantiatedSession:
+        running.stop()
+    if context := SparkContext._active_spark_context:  # its session failed to start
+        context.stop()
+    with _own_interrupt_handler():
+        return SparkSession(SparkContext(conf=conf))
+
+
+class SparkBench:
+    def __init__(
+        self,
+        settings: SparkSettings,
+        meter: Meter,
+        prepared: Path,
+        loaded: Loaded,
+        setting: Setting,
+        metric: Metric,
+        on_fit: Callable[[int], None],
+    ) -> None:
+        self._settings, self._meter, self._prepared = settings, meter, prepared
+        self._loaded, self._setting, self._metric = loaded, setting, metric
+        self._on_fit = on_fit
+        self.blocks = loaded.dataset.split.training_blocks(FOLD)
+        # A new SparkConf holds what the JVM was started with.
+        self.master = SparkConf().get("spark.master") or ""
+        self.local = self.master == "local" or self.master.startswith("local[")
+        self.fits = 0
+        self._started_with: dict[str, str] | None = None
+
+    def cores(self) -> int:
+        if self.local:
+            return self._settings.cores or 1
+        self.train(Plan())  # Executors are counted only once they have registered.
+        return self._spark.sparkContext.defaultParallelism
+
+    def train(self, plan: Plan) -> Cost:
+        with self._own_failure():
+            # Locally every training gets a new context, so that none inherits generated code.
+            if self.local or plan.properties != self._started_with:
+                self._start(plan.properties)
+                if not self.local:
+                    self._fit(plan)  # New executors are cold.
+            return self._fit(plan)
+
+    def score(self) -> float:
+        algorithm, setting = self._loaded.algorithm, self._setting
+
+        def on_training_rows(count: Any) -> Any:
+            with self._folds(self.blocks) as folds:
+                return folds.reducer(self.blocks)(count)
+
+        with self._own_failure(), self._folds([FOLD]) as folds:
+            shares = algorithm.class_shares(self._model, on_training_rows)
+            trainer = Trainer(algorithm, folds, self._metric, self._meter)
+            return trainer.test(algorithm.finish(self._model, setting), shares, FOLD)[0]
+
+    @contextmanager
+    def _own_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except (Py4JJavaError, PySparkException) as error:
+            self._started_with = None
+            text = str(getattr(error, "java_exception", error))
+            raise Failed(first_line(text, self._settings)) from error
+
+    def _start(self, properties: dict[str, str]) -> None:
+        conf: Any = SparkConf()
+        for key in set(_NOT_DEFAULTS) - self._settings.conf.keys():
+            conf._jconf.remove(key)
+        self._meter.read()  # Executors take their figures with them.
+        self._spark = restart(conf.setAll(list(properties.items())))
+        self._meter.follow(self._spark)
+        self._started_with = properties
+
+    def _rows(self, blocks: Sequence[int], partitions: int | None = None) -> DataFrame:
+        if (self._prepared / REMOTE_FILE).exists():
+            rows = load_rows(self._spark, self._prepared)[1]
+        else:  # Spark cuts the files as it likes, which it may not do in `load_rows`.
+            rows = self._spark.read.parquet(_glob_free(self._prepared / "rows"))
+        rows = rows.where(rows[BLOCK].isin(*blocks))
+        if partitions:
+            fewer = partitions == 1 or rows._jdf.rdd().getNumPartitions() > partitions
+            rows = rows.coalesce(partitions) if fewer else rows.repartition(partitions)
+        rows = PipelineModel(self._loaded.stages).transform(rows)
+        label = with_class_count(rows[LABEL], LABEL, self._loaded.algorithm.classes)
+        return rows.select(FEATURES, label, BLOCK, DRAW)
+
+    def _folds(self, blocks: Sequence[int]) -> Folds:
+        like = self._loaded.folds
+        return Folds(self._rows(blocks), FEATURES, like.split, like.shape, own_session=True)
+
+    def _fit(self, plan: Plan) -> Cost:
+        self.fits += 1
+        self._on_fit(self.fits)
+        width = self._loaded.folds.shape.width
+        estimator = self._loaded.algorithm.configure(self._setting | plan.params, width)
+        rows = self._rows(self.blocks, plan.partitions).select(FEATURES, LABEL)
+        before = self._meter.read()
+        if plan.storage is None:
+            rows = rows.cache()
+        elif plan.storage == CHECKPOINT:
+            rows = rows.localCheckpoint()
+        elif plan.storage != UNCACHED:
+            rows = rows.persist(getattr(StorageLevel, plan.storage))
+        self._model = estimator.fit(rows)
+        spent = self._meter.read() - before
+        rows.unpersist(blocking=True)
+        return Cost(joules=spent.joules + spent.idle_joules, seconds=spent.wall_seconds)
+
+
+def _glob_free(folder: Path) -> str:
+    return "file://" + "".join("\\" * (c in "[]{}*?\\") + c for c in str(folder.absolute()))
+
+
+def first_line(text: str, settings: SparkSettings) -> str:
+    """Of an error that is to be stored. Spark may quote a property in it."""
+    for key, value in settings.conf.items():
+        if SECRET.search(key) and value != "":
+            text = text.replace(str(value), "***")
+    return text.strip().partition("\n")[0][:300]

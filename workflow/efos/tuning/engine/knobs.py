@@ -1,0 +1,60 @@
+"""The changes worth trying, those that usually save most first: later fits are then cheaper."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from efos.search.space import Setting
+from efos.tuning.engine.records import CHECKPOINT, UNCACHED, Plan
+
+UNCOMPRESSED = {"spark.broadcast.compress": "false", "spark.shuffle.compress": "false"}
+KRYO = {"spark.serializer": "org.apache.spark.serializer.KryoSerializer"}
+
+_BLOCKS: dict[str, list[Setting]] = {
+    "dnn": [{"block_size": 1024}],
+    "glm": [{"max_block_size_in_mb": 8.0}],
+    "kmeans": [{"solver": "block"}],
+    "random_forest": [{"cache_node_ids": True}],
+}
+
+
+@dataclass(frozen=True)
+class Knob:
+    changes: Sequence[Plan]
+    ordered: bool = False
+    """Whether each change goes further than the last, so that a clear loser ends the knob."""
+
+
+def knobs(
+    algorithm: str,
+    master: str,
+    cores: int,
+    partitions: int,
+    lean: Mapping[str, str],
+    listed: Mapping[str, Sequence[str]],
+    fixed: Collection[str],
+) -> list[Knob]:
+    """`fixed` names the properties and parameters that are not ours to change."""
+    local = master.startswith("local")
+
+    def setting(properties: Mapping[str, str]) -> Plan:
+        return Plan(properties={k: v for k, v in properties.items() if k not in fixed})
+
+    halves = [cores >> shift for shift in range(1, cores.bit_length())]
+    if local:
+        fewer = [Plan(properties={"spark.master": f"local[{n}]"}) for n in halves]
+    else:  # Other cluster managers count executors, which the user can list.
+        standalone = master.startswith("spark://")
+        fewer = [Plan(properties={"spark.cores.max": str(n)}) for n in halves if standalone]
+    # A local checkpoint is lost with an executor.
+    levels = [UNCACHED, CHECKPOINT if local else "MEMORY_AND_DISK"]
+    blocks = [Plan(params=p) for p in _BLOCKS.get(algorithm, []) if p.keys().isdisjoint(fixed)]
+    return [
+        Knob([setting(lean)]),
+        Knob([Plan(storage=level) for level in levels]),
+        Knob(fewer, ordered=True),
+        Knob([Plan(partitions=n) for n in sorted({partitions, cores})]),
+        Knob(blocks),
+        Knob([setting(UNCOMPRESSED if local else {"spark.locality.wait": "0s"})]),
+        Knob([setting(KRYO)]),
+        *(Knob([Plan(properties={key: v}) for v in values]) for key, values in listed.items()),
+    ]
