@@ -23,6 +23,7 @@ from efos.tuning.options import TuneOptions
 from efos.tuning.trainer import Trainer
 
 REFIT_BELOW_ROWS = 50_000  # with more in one fold's training, further rows add little
+NO_TEST = "No rows were kept for a test, so recall is on rows the model has seen."
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,10 @@ def tune(
     given: Setting | None = None,
     power: PowerReadings | None = None,
     progress: Callable[[Progress], None] | None = None,
+    searcher: Callable[[Evaluator, TuneOptions], Outcome] | None = None,
+    reference_name: str = "MLlib's defaults",
 ) -> Tuned:
-    """With `given`, train that setting and search nothing."""
+    """With `given`, train that setting and search nothing. `searcher` takes the method's place."""
     algorithm, split = trainer.algorithm, trainer.folds.split
     references = [algorithm.defaults()]
     references += [references[0] | options.current] if options.current else []
@@ -72,16 +75,16 @@ def tune(
 
     stopped_by_budget, reference, front = False, None, []
     try:
-        method = import_module(f"efos.search.methods.{options.method}")
-        outcome = (
-            method.search(evaluator, options) if given is None else Outcome("no search", given)
-        )
+        searcher = searcher or import_module(f"efos.search.methods.{options.method}").search
+        outcome = searcher(evaluator, options) if given is None else Outcome("no search", given)
         if outcome.choice is None:
             reference = [evaluator.validate(setting, exact=False) for setting in references][-1]
     except BudgetSpent as spent:
         outcome, stopped_by_budget = Outcome(str(spent)), True
     errors = [fit.error for fit in evaluator.fits if fit.error]
-    if errors and len(errors) == len(evaluator.fits):
+    # The reference may lie outside the space, and be the only fit that worked.
+    nothing = outcome.choice is None and not (evaluator.candidates or evaluator.screened)
+    if errors and (nothing or len(errors) == len(evaluator.fits)):
         raise Untunable(f"Every fit failed, the first with: {errors[0]} Check the space.")
 
     warnings = list(outcome.warnings)
@@ -102,7 +105,7 @@ def tune(
     tested = sum(split.test) > 0
     test_score, recall = trainer.test(final.model, shares, TEST_BLOCK if tested else 0)
     if not tested:
-        warnings.append("No rows were kept for a test, so recall is on rows the model has seen.")
+        warnings.append(NO_TEST)
     commonest = int(np.argmax(split.counts(split.training_blocks(None))))
     validated_on = split.counts(evaluator.used_folds)
     baseline = metrics.baseline(trainer.metric, commonest, split.test if tested else validated_on)
@@ -128,7 +131,7 @@ def tune(
         work = final.fits[0].work or final.fits[0].cpu_seconds
         chosen = Candidate(setting, test_score if score is None else score, work)
     error = evaluator.standard_error(chosen.score)
-    name = "your current settings" if options.current else "MLlib's defaults"
+    name = "your current settings" if options.current else reference_name
     phases = ledger.phases(search)
     energy = total(phases)
     result = Result(
