@@ -100,8 +100,8 @@ class Evaluator:
             if (found := self._ask(setting, fold, exact=exact)) is None:
                 return None
             by_fold.append(found)
-        score, work = np.mean([(c.score, c.work) for c in by_fold], axis=0)
-        candidate = Candidate(setting, float(score), float(work))
+        score = float(np.mean([c.score for c in by_fold]))
+        candidate = Candidate(setting, score, self._typical([c.work for c in by_fold]))
         if setting in self.space:
             self.candidates[key(setting)] = candidate
         return candidate
@@ -227,8 +227,12 @@ class Evaluator:
             position = self._grid[metrics.steady_threshold(curve[self._grid], self._rows)]
             if THRESHOLD in setting and THRESHOLD not in self.structure.inert:
                 setting[THRESHOLD] = float(self._thresholds[position])
-        work = np.mean([self._full_work(*pair) for pair in zip(fits, answers, strict=True)])
-        return Candidate(setting, float(curve[position]), float(work))
+        work = self._typical([self._full_work(*pair) for pair in zip(fits, answers, strict=True)])
+        return Candidate(setting, float(curve[position]), work)
+
+    def _typical(self, work: list[float]) -> float:
+        """Over the folds. Where work is measured, warm-up only ever adds to it."""
+        return float(np.mean(work) if self._trainer.algorithm.counted else min(work))
 
     # Trials
 
