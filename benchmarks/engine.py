@@ -1,20 +1,29 @@
-"""What tuning Spark's own settings saves on one algorithm, with given hyperparameters.
+"""What Spark's own settings save on one algorithm, with given hyperparameters.
 
-    python benchmarks/engine.py ALGORITHM FILE LABEL [--repeats N] [--out DIR]
+    python benchmarks/engine.py ALGORITHM FILE LABEL [--repeats N] [--search]
 
-Run it on a machine that is otherwise idle.
+It compares one fixed plan with the baseline or, with --search, runs all of `tune_engine`, which
+takes three times as long. Run it on a machine that is otherwise idle.
 """
 
 import argparse
 import tempfile
 from pathlib import Path
 
+from efos.data.dataset import Dataset
 from efos.data.options import ReadOptions
+from efos.energy.settings import EnergySettings
+from efos.result import DATASET_FILE
 from efos.search.space import Setting, describe
-from efos.tuning.engine.search import mean
+from efos.spark.session import LEAN_SQL
+from efos.spark.settings import SparkSettings
+from efos.tuning.engine.bench import SparkBench
+from efos.tuning.engine.records import CHECKPOINT, Comparison, Plan
+from efos.tuning.engine.search import BASELINE, compare, mean, objection
 from efos.tuning.files import prepared_from
+from efos.tuning.load import load
 from efos.tuning.options import RunOptions
-from efos.tuning.run import run_job
+from efos.tuning.run import open_session, run_job
 
 GIVEN: dict[str, Setting] = {
     "bayes": {"smoothing": 1.0},
@@ -23,6 +32,31 @@ GIVEN: dict[str, Setting] = {
     "kmeans": {"k": 5, "max_iter": 5},
     "random_forest": {"num_trees": 5, "max_depth": 5},
 }
+FIXED = Plan(properties=LEAN_SQL, partitions=1, storage=CHECKPOINT)
+
+
+def fixed_plan(prepared: Path, options: RunOptions, repeats: int) -> Comparison:
+    dataset, given = Dataset.load(prepared / DATASET_FILE), GIVEN[options.algorithm]
+    with open_session(dataset, [options], SparkSettings(), EnergySettings()) as session:
+        loaded = load(session.spark, prepared, options.algorithm, options.search_space(), 0)
+        bench = SparkBench(
+            session.settings, session.meter, prepared, loaded, given, "accuracy", lambda _: None
+        )
+        scores = []
+        for plan in (BASELINE, FIXED):
+            print(f"Warm-up: {bench.train(plan)}", flush=True)
+            scores.append(bench.score())
+        return compare(bench, FIXED, repeats, *scores)
+
+
+def searched(prepared: Path, options: RunOptions) -> Comparison | None:
+    with tempfile.TemporaryDirectory() as scratch:
+        engine = run_job(prepared, options, Path(scratch)).engine
+    assert engine is not None
+    for step in engine.steps:
+        print(f"{step.change}: {step.outcome} ({step.cost} against {step.against})")
+    print(f"{engine.verdict} The search took {engine.fits} fits.")
+    return engine.comparison
 
 
 def main() -> None:
@@ -31,29 +65,24 @@ def main() -> None:
     parser.add_argument("file")
     parser.add_argument("label")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--out", type=Path, help="Keep the run's folder here.")
+    parser.add_argument("--search", action="store_true")
     args = parser.parse_args()
-    options = RunOptions(
-        algorithm=args.algorithm,
-        given=GIVEN[args.algorithm],
-        tune_engine={"repeats": args.repeats},
-    )
-    with (
-        prepared_from([args.file], ReadOptions(label=args.label), options) as prepared,
-        tempfile.TemporaryDirectory() as scratch,
-    ):
-        engine = run_job(prepared, options, args.out or Path(scratch)).engine
-    assert engine is not None
-    print(f"\n{args.algorithm} ({describe(GIVEN[args.algorithm])}) on {engine.rows:,} rows")
-    for step in engine.steps:
-        joules = f"{step.cost.joules:.2f} J against {step.against.joules:.2f}" if step.cost else ""
-        print(f"  {step.change}: {step.outcome} {joules}")
-    if found := engine.comparison:
-        print(f"Baseline: {mean(found.baseline)}, score {found.baseline_score:.4f}")
-        print(f"Winner: {mean(found.tuned)}, score {found.score:.4f}, with {found.plan}")
-        print(f"Saving: {found.saving:.1%}, at least {found.least_saving:.1%}")
-    print(engine.verdict)
-    print(f"The search took {engine.fits} fits and {engine.energy.wall_seconds:.0f} s.")
+    given, repeats = GIVEN[args.algorithm], args.repeats
+    options = RunOptions(algorithm=args.algorithm, given=given, tune_engine={"repeats": repeats})
+    with prepared_from([args.file], ReadOptions(label=args.label), options) as prepared:
+        found = (
+            searched(prepared, options) if args.search else fixed_plan(prepared, options, repeats)
+        )
+    if found is None:
+        return
+    print(f"\n{args.algorithm} ({describe(given)}) with {found.plan}")
+    sides = [("Baseline", found.baseline, found.baseline_score), ("Plan", found.tuned, found.score)]
+    for name, costs, score in sides:
+        each = ", ".join(f"{cost.joules:.2f}" for cost in costs)
+        cost = mean(costs)
+        print(f"{name}: {cost.joules:.2f} J ({each}), {cost.seconds:.2f} s, accuracy {score:.4f}")
+    verdict = objection(found, None) or "beats the noise"
+    print(f"Saving: {found.saving:.1%}, at least {found.least_saving:.1%}: {verdict}")
 
 
 if __name__ == "__main__":

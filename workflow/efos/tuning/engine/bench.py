@@ -20,7 +20,7 @@ from efos.search.options import Metric
 from efos.search.space import Setting
 from efos.spark.session import LEAN_SQL, _own_interrupt_handler
 from efos.spark.settings import SparkSettings
-from efos.tuning.engine.knobs import UNCOMPRESSED
+from efos.tuning.engine.knobs import UNCOMPRESSED, UNISOLATED
 from efos.tuning.engine.options import SECRET
 from efos.tuning.engine.records import CHECKPOINT, UNCACHED, Cost, Plan
 from efos.tuning.engine.search import Failed
@@ -29,8 +29,7 @@ from efos.tuning.load import Loaded
 from efos.tuning.trainer import Trainer
 
 FOLD = 0
-LEAN = {**LEAN_SQL, "spark.sql.artifact.isolation.enabled": "false"}
-_NOT_DEFAULTS = (*LEAN, *UNCOMPRESSED, "spark.sql.shuffle.partitions")
+_NOT_DEFAULTS = (*LEAN_SQL, *UNISOLATED, *UNCOMPRESSED, "spark.sql.shuffle.partitions")
 
 
 def restart(conf: SparkConf) -> SparkSession:
@@ -61,6 +60,7 @@ class SparkBench:
         self.master = SparkConf().get("spark.master") or ""
         self.local = self.master == "local" or self.master.startswith("local[")
         self.fits = 0
+        self._spark = loaded.folds.frame.sparkSession
         self._started_with: dict[str, str] | None = None
 
     def cores(self) -> int:
@@ -71,11 +71,11 @@ class SparkBench:
 
     def train(self, plan: Plan) -> Cost:
         with self._own_failure():
-            # Locally every training gets a new context, so that none inherits generated code.
-            if self.local or plan.properties != self._started_with:
-                self._start(plan.properties)
-                if not self.local:
-                    self._fit(plan)  # New executors are cold.
+            self._apply(plan.properties)
+            # A plan's first fit in a context generates and compiles code, at up to twice the cost.
+            if plan not in self._warm:
+                self._fit(plan)
+                self._warm.append(plan)
             return self._fit(plan)
 
     def score(self) -> float:
@@ -88,7 +88,9 @@ class SparkBench:
         with self._own_failure(), self._folds([FOLD]) as folds:
             shares = algorithm.class_shares(self._model, on_training_rows)
             trainer = Trainer(algorithm, folds, self._metric, self._meter)
-            return trainer.test(algorithm.finish(self._model, setting), shares, FOLD)[0]
+            score, _ = trainer.test(algorithm.finish(self._model, setting), shares, FOLD)
+            self._free()
+        return score
 
     @contextmanager
     def _own_failure(self) -> Iterator[None]:
@@ -99,6 +101,25 @@ class SparkBench:
             text = str(getattr(error, "java_exception", error))
             raise Failed(first_line(text, self._settings)) from error
 
+    def _apply(self, properties: dict[str, str]) -> None:
+        """Restart the context only for a property that a running session cannot take."""
+        if self._started_with is None:
+            self._start({})
+        conf = self._spark.conf
+        live = {k: v for k, v in properties.items() if conf.isModifiable(k) and k not in UNISOLATED}
+        at_start = {key: value for key, value in properties.items() if key not in live}
+        if at_start != self._started_with:
+            self._start(at_start)
+        conf, original = self._spark.conf, self._spark.sparkContext.getConf()
+        for key in self._live.keys() - live.keys():
+            if (value := original.get(key)) is None:
+                conf.unset(key)
+            else:
+                conf.set(key, value)
+        for key, value in live.items():
+            conf.set(key, value)
+        self._live = live
+
     def _start(self, properties: dict[str, str]) -> None:
         conf: Any = SparkConf()
         for key in set(_NOT_DEFAULTS) - self._settings.conf.keys():
@@ -107,6 +128,9 @@ class SparkBench:
         self._spark = restart(conf.setAll(list(properties.items())))
         self._meter.follow(self._spark)
         self._started_with = properties
+        self._live: dict[str, str] = {}
+        self._warm: list[Plan] = []
+        self._frames: dict[int | None, DataFrame] = {}
 
     def _rows(self, blocks: Sequence[int], partitions: int | None = None) -> DataFrame:
         if (self._prepared / REMOTE_FILE).exists():
@@ -130,7 +154,9 @@ class SparkBench:
         self._on_fit(self.fits)
         width = self._loaded.folds.shape.width
         estimator = self._loaded.algorithm.configure(self._setting | plan.params, width)
-        rows = self._rows(self.blocks, plan.partitions).select(FEATURES, LABEL)
+        if plan.partitions not in self._frames:
+            self._frames[plan.partitions] = self._rows(self.blocks, plan.partitions)
+        rows = self._frames[plan.partitions].select(FEATURES, LABEL)  # planned anew each time
         before = self._meter.read()
         if plan.storage is None:
             rows = rows.cache()
@@ -140,8 +166,14 @@ class SparkBench:
             rows = rows.persist(getattr(StorageLevel, plan.storage))
         self._model = estimator.fit(rows)
         spent = self._meter.read() - before
-        rows.unpersist(blocking=True)
+        self._free()
         return Cost(joules=spent.joules + spent.idle_joules, seconds=spent.wall_seconds)
+
+    def _free(self) -> None:
+        """Checkpoints too, which would otherwise crowd out later trainings' rows."""
+        self._spark.catalog.clearCache()
+        for rdd in self._spark.sparkContext._jsc.getPersistentRDDs().values():
+            rdd.unpersist(True)
 
 
 def _glob_free(folder: Path) -> str:

@@ -1,4 +1,4 @@
-"""The changes worth trying, those that usually save most first: later fits are then cheaper."""
+"""The changes worth trying, with those that need a new SparkContext last."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from efos.search.space import Setting
 from efos.tuning.engine.records import CHECKPOINT, UNCACHED, Plan
 
 UNCOMPRESSED = {"spark.broadcast.compress": "false", "spark.shuffle.compress": "false"}
+UNISOLATED = {"spark.sql.artifact.isolation.enabled": "false"}
+NO_WAIT = {"spark.locality.wait": "0s"}
 KRYO = {"spark.serializer": "org.apache.spark.serializer.KryoSerializer"}
 
 _BLOCKS: dict[str, list[Setting]] = {
@@ -48,13 +50,14 @@ def knobs(
     # A local checkpoint is lost with an executor.
     levels = [UNCACHED, CHECKPOINT if local else "MEMORY_AND_DISK"]
     blocks = [Plan(params=p) for p in _BLOCKS.get(algorithm, []) if p.keys().isdisjoint(fixed)]
+    # Locally, little is serialised and nothing crosses a network.
+    moving = [UNCOMPRESSED | UNISOLATED] if local else [NO_WAIT | UNISOLATED, KRYO]
     return [
-        Knob([setting(lean)]),
         Knob([Plan(storage=level) for level in levels]),
-        Knob(fewer, ordered=True),
+        Knob([setting(lean)]),
         Knob([Plan(partitions=n) for n in sorted({partitions, cores})]),
         Knob(blocks),
-        Knob([setting(UNCOMPRESSED if local else {"spark.locality.wait": "0s"})]),
-        Knob([setting(KRYO)]),
+        Knob(fewer, ordered=True),
+        Knob([setting(properties) for properties in moving]),
         *(Knob([Plan(properties={key: v}) for v in values]) for key, values in listed.items()),
     ]

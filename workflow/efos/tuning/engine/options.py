@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from efos.record import Record
 
-OWN_FITS = 20  # the warm-up and the built-in changes
+OWN_FITS = 30  # the warm-up and the built-in changes
 
 SECRET = re.compile(r"secret|password|token|credential|(access|account)[._]?key", re.IGNORECASE)
 _OF_THE_JVM = re.compile(r"spark\.driver\.(memory|extra|default|cores|userClassPath)")
@@ -33,7 +33,7 @@ class EngineOptions(Record):
     """Further Spark properties, each with the values to try."""
 
     def expected_fits(self) -> int:
-        return OWN_FITS + 2 * (self.repeats + sum(map(len, self.properties.values())))
+        return OWN_FITS + 4 * (self.repeats + sum(map(len, self.properties.values())))
 
     @field_validator("max_slowdown")
     @classmethod

@@ -12,9 +12,10 @@ from pyspark import SparkConf
 from efos.files import write_text
 from efos.resources import cpus
 from efos.result import Result
+from efos.spark.session import LEAN_SQL
 from efos.tuning import metrics
 from efos.tuning.engine import advice
-from efos.tuning.engine.bench import FOLD, LEAN, SparkBench, first_line, restart
+from efos.tuning.engine.bench import FOLD, SparkBench, first_line, restart
 from efos.tuning.engine.knobs import knobs
 from efos.tuning.engine.records import CONF_FILE, Engine
 from efos.tuning.engine.search import Search
@@ -55,7 +56,7 @@ def tune_engine(
         fixed = {*settings.conf, *wanted.properties, *result.params}
         sizes = bench.cores(), loaded.dataset.partitions
         found = search.run(
-            knobs(options.algorithm, bench.master, *sizes, LEAN, wanted.properties, fixed)
+            knobs(options.algorithm, bench.master, *sizes, LEAN_SQL, wanted.properties, fixed)
         )
     except Exception as error:  # Even a dead JVM must not cost the run its model.
         why = first_line(str(error), settings) or type(error).__name__

@@ -62,7 +62,10 @@ class Search:
                 self.steps.append(step := self._try(change))
                 if knob.ordered and _lost_clearly(step):
                     break
-        return None if self._best == BASELINE else self._confirm()
+        if self._best == BASELINE:
+            return None
+        scores = self._baseline_score, self._score
+        return compare(self._bench, self._best, self._options.repeats, *scores)
 
     def _try(self, change: Plan) -> Step:
         plan = self._best.then(change)
@@ -91,24 +94,27 @@ class Search:
         slowdown = self._slowdown * cost.seconds / self._cost.seconds
         return "too slow" if slowdown > (self._options.max_slowdown or math.inf) else None
 
-    def _confirm(self) -> Comparison:
-        """Fresh trainings: those that picked the winner were partly lucky."""
-        baseline: list[Cost] = []
-        tuned: list[Cost] = []
-        turns = [(self._best, tuned), (BASELINE, baseline)]
-        for _ in range(self._options.repeats):
-            for plan, costs in turns:
-                costs.append(self._bench.train(plan))
-            turns.reverse()
-        return Comparison(
-            plan=self._best,
-            baseline=tuple(baseline),
-            tuned=tuple(tuned),
-            baseline_score=self._baseline_score,
-            score=self._score,
-            saving=1 - mean(tuned).joules / mean(baseline).joules,
-            least_saving=least_saving(baseline, tuned),
-        )
+
+def compare(
+    bench: Bench, plan: Plan, repeats: int, baseline_score: float, score: float
+) -> Comparison:
+    """With fresh trainings: those that picked a winner were partly lucky."""
+    baseline: list[Cost] = []
+    tuned: list[Cost] = []
+    turns = [(plan, tuned), (BASELINE, baseline)]
+    for _ in range(repeats):
+        for turn, costs in turns:
+            costs.append(bench.train(turn))
+        turns.reverse()
+    return Comparison(
+        plan=plan,
+        baseline=tuple(baseline),
+        tuned=tuple(tuned),
+        baseline_score=baseline_score,
+        score=score,
+        saving=1 - mean(tuned).joules / mean(baseline).joules,
+        least_saving=least_saving(baseline, tuned),
+    )
 
 
 def _lost_clearly(step: Step) -> bool:
