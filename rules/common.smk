@@ -5,8 +5,7 @@ from efos.data.sources import local
 from efos.data.sources.fetch import command_for
 from efos.fingerprint import PACKAGE, tuning_code
 
-# Jobs run in Snakemake's own environment. Only `--sdm conda` looks for one of this name.
-CONDA_ENV = "efos"
+CONDA_ENV = "../workflow/envs/java.yaml"
 DOWNLOADS = Path(CONFIG.downloads).expanduser()
 # Downloading and tuning leave the prepared rows as they are.
 READING_CODE = code(

@@ -21,7 +21,7 @@ rule other:
     output: "other"
     shell: "ls results/energy > other"
 
-CONDA_ENV = "efos"
+CONDA_ENV = "../workflow/envs/java.yaml"
 include: {str(RULES)!r}
 """
 

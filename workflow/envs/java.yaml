@@ -1,0 +1,5 @@
+# Used only with `--sdm conda`. Python packages come from Snakemake's own environment.
+channels:
+  - conda-forge
+dependencies:
+  - openjdk=25
