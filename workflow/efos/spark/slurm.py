@@ -25,7 +25,7 @@ START_SECONDS = 300
 STOP_SECONDS = 30
 PAGE_FILTER = "org.apache.spark.ui.JWSFilter"
 CHATTER = re.compile(
-    r" INFO (?!Master: )|Picked up |Using Spark's|incubator|NativeCode|SIGNAL TERM"
+    r" INFO (?!Master: )|Picked up |Using Spark's|incubator|NativeCode|SIGNAL TERM|add-opens"
 )
 DAEMON_PREFIXES = ("authenticate", "network.", "ssl.", "deploy.", "master.", "worker.")
 

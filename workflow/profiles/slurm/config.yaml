@@ -8,6 +8,9 @@ rerun-incomplete: true
 latency-wait: 60
 slurm-status-command: squeue # also works on a cluster with no accounting database
 slurm-init-seconds-before-status-checks: 10
+resources: # the submit host's size must not limit the jobs
+  cpus: 1000000
+  mem_mb: 1000000000
 
 default-resources:
   # slurm_partition: my_partition
