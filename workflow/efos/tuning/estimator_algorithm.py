@@ -27,7 +27,8 @@ def may_be_multinomial(tunables: Tunables, space: Space) -> bool:
 def keeps_shortcuts(tunables: Tunables, space: Space) -> bool:
     """Whether a built-in algorithm predicts and fits just as MLlib would, all over the space."""
     classifier, names = tunables.classifier, space.axes.keys()
-    thresholds: Any = space.axes[THRESHOLD].values if THRESHOLD in names else ()
+    tuned = space.axes[THRESHOLD].values if THRESHOLD in names else ()
+    thresholds: list[Any] = [t for t in (*tuned, tunables.current(THRESHOLD)) if t is not None]
     own_threshold = classifier.hasParam(THRESHOLD) and classifier.isSet(THRESHOLD)
     return not (
         classifier.isSet("thresholds")
@@ -35,7 +36,7 @@ def keeps_shortcuts(tunables: Tunables, space: Space) -> bool:
         or _prunes(tunables, space)
         or any(name.endswith("_col") for name in names)
         or not all(tunables.is_plain_value(n, v) for n in names for v in space.axes[n].values)
-        or not all(0 < value < 1 for value in (*thresholds, tunables.current(THRESHOLD) or 0.5))
+        or not all(0 < value < 1 for value in thresholds)
         # A multinomial model ignores `threshold`.
         or (own_threshold and may_be_multinomial(tunables, space))
     )

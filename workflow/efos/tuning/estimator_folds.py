@@ -58,9 +58,9 @@ def explained(frame: DataFrame) -> Iterator[None]:
         text = str(error)
         causes = re.findall(r"^(?:Caused by)?: (?:[\w.$]+: )?(.+)", text, re.MULTILINE)
         cause = (causes or text.splitlines())[-1 if causes else 0][:400]
+        unseen = " Stages learn from each fold's training rows alone." * ("Unseen" in cause)
         raise EfosError(
-            f"Spark could not prepare the rows: {cause} Mend the DataFrame or the stage. Stages "
-            "learn from each fold's training rows, so a rare category needs handleInvalid='keep'."
+            f"Spark could not prepare the rows: {cause}{unseen} Mend the DataFrame or the stage."
         ) from error
 
 

@@ -62,9 +62,9 @@ class Folds:
         # A checkpoint is cheaper to read than a cache, but is lost with an executor, and can only
         # be freed by stopping Spark.
         self._checkpointed = own_session and is_local(frame)
-        self.frame = frame.localCheckpoint() if self._checkpointed else frame.persist()
-        if not self._checkpointed:
-            self.frame.count()
+        self.frame = frame.localCheckpoint() if self._checkpointed else frame
+        if not self._checkpointed and not frame.is_cached:
+            frame.persist().count()
 
     def __enter__(self) -> Self:
         return self
