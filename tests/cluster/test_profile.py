@@ -34,7 +34,7 @@ rule greedy:
     run:
         with open("attempts", "a") as file:
             spark = within_job(SparkSettings(), threads, resources)
-            print(spark.memory_mb, resources.runtime, spark.cores, resources.cpus, file=file)
+            print(spark.memory_mb, resources.runtime, resources.cpus, file=file)
         shell("{sys.executable} -c 'import time; held = b\\"x\\" * 2_400_000_000; time.sleep(5)'")
         shell("touch done")
 """
@@ -91,4 +91,5 @@ def test_table2_is_the_same_on_one_node_on_two_and_locally(slurm, tmp_path):
 def test_a_job_killed_for_memory_is_retried_with_more(slurm, tmp_path):
     (tmp_path / "Snakefile").write_text(GREEDY)
     snakemake(tmp_path, *PROFILE)
-    assert (tmp_path / "attempts").read_text() == "1024 11 3 3\n2048 22 3 3\n"
+    assert (tmp_path / "attempts").read_text() == "1024 11 3\n2048 22 3\n"
+    assert run("squeue", "-ht", "all", "-o", "%Z|%C").splitlines().count(f"{tmp_path}|3") == 2
