@@ -51,13 +51,11 @@ def _code(plan: Plan) -> list[str]:
             else "rows = rows.coalesce(1)"
         )
     stored = {
-        None: "training = training.cache()",
+        None: "rows = rows.cache()",
         UNCACHED: "# Do not cache the training rows.",
-        CHECKPOINT: "training = training.localCheckpoint()  # in place of cache()",
+        CHECKPOINT: "rows = rows.localCheckpoint()  # in place of cache()",
     }
-    lines.append(
-        stored.get(plan.storage, f"training = training.persist(StorageLevel.{plan.storage})")
-    )
+    lines.append(stored.get(plan.storage, f"rows = rows.persist(StorageLevel.{plan.storage})"))
     return lines + [f"estimator.setParams({camel(k)}={v!r})" for k, v in plan.params.items()]
 
 

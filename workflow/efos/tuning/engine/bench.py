@@ -62,6 +62,9 @@ class SparkBench:
         self.fits = 0
         self._spark = loaded.folds.frame.sparkSession
         self._started_with: dict[str, str] | None = None
+        self._live: dict[str, str] = {}
+        self._warm: list[Plan] = []
+        self._frames: dict[int | None, DataFrame] = {}
 
     def cores(self) -> int:
         if self.local:
@@ -128,9 +131,7 @@ class SparkBench:
         self._spark = restart(conf.setAll(list(properties.items())))
         self._meter.follow(self._spark)
         self._started_with = properties
-        self._live: dict[str, str] = {}
-        self._warm: list[Plan] = []
-        self._frames: dict[int | None, DataFrame] = {}
+        self._live, self._warm, self._frames = {}, [], {}
 
     def _rows(self, blocks: Sequence[int], partitions: int | None = None) -> DataFrame:
         if (self._prepared / REMOTE_FILE).exists():
