@@ -113,7 +113,8 @@ class SparkBench:
         at_start = {key: value for key, value in properties.items() if key not in live}
         if at_start != self._started_with:
             self._start(at_start)
-        conf, original = self._spark.conf, self._spark.sparkContext.getConf()
+        # `getConf()` would add the JVM's system properties, the tuner's lean ones among them.
+        conf, original = self._spark.conf, self._spark.sparkContext._conf
         for key in self._live.keys() - live.keys():
             if (value := original.get(key)) is None:
                 conf.unset(key)
