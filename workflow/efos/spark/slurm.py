@@ -169,6 +169,7 @@ def slurm_cluster(settings: SparkSettings, java_env: Mapping[str, str]) -> Itera
             "spark.executor.memory": heap,
             "spark.executor.cores": str(cores),
             "spark.cores.max": str(cores * len(nodes)),
+            "spark.sql.shuffle.partitions": str(cores * len(nodes)),
             # Data that is cached before every executor is up would stay on the first ones.
             "spark.scheduler.minRegisteredResourcesRatio": "1.0",
             "spark.scheduler.maxRegisteredResourcesWaitingTime": f"{START_SECONDS}s",
