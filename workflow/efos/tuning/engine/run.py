@@ -60,6 +60,8 @@ def tune_engine(
         )
     except Exception as error:  # Even a dead JVM must not cost the run its model.
         why = first_line(str(error), settings) or type(error).__name__
+        if isinstance(error, Py4JError | ConnectionError):  # Java's own errors come as `Failed`
+            why = "Spark died. If memory ran out, raise `spark.memory_mb` (`--memory-mb`)."
         failure = f"The search of Spark's settings failed, so nothing is recommended: {why}"
     if bench.local:
         with suppress(Py4JError, OSError):
