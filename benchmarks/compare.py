@@ -31,7 +31,8 @@ from pathlib import Path
 from efos.tuning.options import RunOptions
 from efos.tuning.run import run_job
 algorithm, seed, prepared, out = sys.argv[1:]
-run_job(Path(prepared), RunOptions(algorithm=algorithm, space="paper", pick="best", seed=seed), Path(out))
+options = RunOptions(algorithm=algorithm, space="paper", pick="best", seed=seed)
+run_job(Path(prepared), options, Path(out))
 """
 
 

@@ -23,7 +23,7 @@ def limit_to_machine(workflow: Any) -> None:
     """`--cores 8` must not start eight JVMs on two CPUs. `--resources` overrules this."""
     from efos.resources import cpus
 
-    if workflow.non_local_exec or workflow.remote_exec:
+    if workflow.nodes or workflow.remote_exec:  # a limit on jobs means a cluster
         return
     memory_mb = int(psutil.virtual_memory().total * MEMORY_SHARE / 2**20)
     for name, amount in (("cpus", cpus()), ("mem_mb", memory_mb)):

@@ -1,5 +1,7 @@
 """A tuning run on the terminal: what was read, live progress, and the results."""
 
+import signal
+import sys
 from pathlib import Path
 
 import typer
@@ -37,6 +39,7 @@ def tune_and_show(
     if like:
         reading = reading.after(like.reading)
     check_folder(out)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the copy of the data goes
     notes = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     with (
         prepared_from(data, reading, first, like) as prepared,

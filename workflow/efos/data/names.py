@@ -29,13 +29,16 @@ def usable(names: Sequence[str], notes: list[str]) -> list[str]:
     written = {name.lower() for name in cleaned}
     taken, result = {"predicted_label"}, []
     for index, name in enumerate(cleaned):
-        new = base = f"_{name}" if name.lower().startswith("efos_") else name or unnamed(index)
+        base = f"_{name}" if name.lower().startswith("efos_") else name or unnamed(index)
+        # Hadoop expands `${...}` in a Parquet schema, and Spark would read the column as empty.
+        new = base = base.replace("${", "$_{")
         copy = 1
         while new.lower() in taken or (new != name and new.lower() in written):
             copy += 1
             new = f"{base}_{copy}"
         if name and new != name:
-            notes.append(f"Column {index + 1}, {name!r}, is called {new!r}, as its name is taken.")
+            why = "Spark cannot read its name" if "${" in name else "its name is taken"
+            notes.append(f"Column {index + 1}, {name!r}, is called {new!r}, as {why}.")
         taken.add(new.lower())
         result.append(new)
     return result

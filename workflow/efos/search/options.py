@@ -1,15 +1,31 @@
 """What users can tell the search methods."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from efos.record import Record
 from efos.search.space import TypedValue
 
 Metric = Literal["accuracy", "balanced_accuracy", "macro_f1", "weighted_f1", "roc_auc", "pr_auc"]
 Share = Annotated[float, Field(ge=0, le=1)]
-Pick = Literal["one_se", "best"] | Share
+
+
+def _pick(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return check(value)
+    except ValueError:
+        raise ValueError(f"give one_se, best or a score from 0 to 1, not {value!r}") from None
+
+
+Pick = Annotated[Literal["one_se", "best"] | Share, WrapValidator(_pick)]
 """The cheapest within one standard error of the best, the best, or the cheapest with this score."""
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from py4j.protocol import Py4JError
+from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
 from pyspark.java_gateway import launch_gateway
@@ -65,6 +65,11 @@ def _java_words(words: list[str]) -> str:
     return " ".join('"' + w.replace("\\", "\\\\").replace('"', '\\"') + '"' for w in words)
 
 
+def _not_from_py4j(record: logging.LogRecord) -> bool:
+    """It logs a traceback for each error that it then raises anyway."""
+    return Path(record.pathname).parent.name != "py4j"
+
+
 def _last_words(log: Path) -> str:
     lines = log.read_text(errors="replace").splitlines()
     causes = [line for line in lines if "Error" in line or "Exception" in line]
@@ -81,7 +86,8 @@ def spark_session(settings: SparkSettings, *, short: bool = False) -> Iterator[S
     with ExitStack() as stack:
         temporary = None
         if settings.master:
-            conf["spark.master"] = settings.master
+            # Our shuffles carry counts, not rows.
+            conf |= {"spark.master": settings.master, "spark.sql.shuffle.partitions": 16}
         else:
             env |= {"SPARK_HOME": str(jvm.SPARK_HOME), "PYSPARK_PYTHON": sys.executable}
             if settings.nodes > 1:
@@ -115,16 +121,16 @@ def _driver(
     properties.touch(mode=0o600)
     properties.write_text(_properties(conf), encoding="utf-8")
     submit = ["--properties-file", str(properties), "--load-spark-defaults", "pyspark-shell"]
-    logging.getLogger("py4j").setLevel(logging.CRITICAL)
     with ExitStack() as stack:
+        logging.root.addFilter(_not_from_py4j)
+        stack.callback(logging.root.removeFilter, _not_from_py4j)
         stack.enter_context(patch.dict(os.environ, env, PYSPARK_SUBMIT_ARGS=shlex.join(submit)))
         output = stack.enter_context(log.open("wb"))
         try:
             gateway = launch_gateway(popen_kwargs={"stdout": output, "stderr": output})
             stack.callback(_stop, gateway)
             properties.unlink()
-            with _own_interrupt_handler():
-                spark = SparkSession(SparkContext(gateway=gateway))
+            spark = _start(gateway=gateway)
         except (PySparkException, Py4JError) as error:
             raise EfosError(
                 f"Spark did not start: {_last_words(log)} Check the `spark` settings."
@@ -132,38 +138,58 @@ def _driver(
         try:
             yield spark
         except Exception as error:
-            if not isinstance(error, EfosError) and not is_alive(spark):
+            if not isinstance(error, EfosError) and not is_alive():
                 raise EfosError(
                     f"Spark died; its last words: {_last_words(log)}. Run the same command to "
                     "resume. If memory ran out, raise `spark.memory_mb` (`--memory-mb`) first."
                 ) from error
+            if isinstance(error, Py4JJavaError):
+                raise EfosError(
+                    f"Spark failed: {cause_of(error)[:600]} Mend that, and run the same command."
+                ) from error
             raise
 
 
-@contextmanager
-def _own_interrupt_handler() -> Iterator[None]:
-    """PySpark's handler calls the JVM in the middle of another call, and garbles the error."""
+def _start(**arguments: Any) -> SparkSession:
+    """PySpark's SIGINT handler calls the JVM amid another call, so the earlier one is put back."""
     before = signal.getsignal(signal.SIGINT)
     try:
-        yield
+        return SparkSession(SparkContext(**arguments))
     finally:
         if signal.getsignal(signal.SIGINT) is not before:
             signal.signal(signal.SIGINT, before)
 
 
-def become_local(spark: SparkSession) -> None:
-    """Leave the cluster but keep the JVM, so that its models can be saved to the driver's disk."""
-    conf = SparkConf().setMaster("local[1]").set("spark.dynamicAllocation.enabled", "false")
-    spark.stop()
-    with _own_interrupt_handler():
-        SparkSession(SparkContext(conf=conf))
+def restart(conf: SparkConf) -> SparkSession:
+    """A new session in the same JVM, which stays warm and keeps its models."""
+    if running := SparkSession._instantiatedSession:
+        running.stop()
+    if context := SparkContext._active_spark_context:  # its session failed to start
+        context.stop()
+    return _start(conf=conf)
 
 
-def is_alive(spark: SparkSession) -> bool:
+def become_local() -> None:
+    """Leave the cluster, so that a model can be saved to the driver's own disk."""
+    restart(SparkConf().setMaster("local[1]").set("spark.dynamicAllocation.enabled", "false"))
+
+
+def is_alive() -> bool:
+    context = SparkContext._active_spark_context
     try:
-        return not spark.sparkContext._jsc.sc().isStopped()
+        return context is not None and not context._jsc.sc().isStopped()
     except (Py4JError, OSError):
         return False
+
+
+def cause_of(error: Exception) -> str:
+    """Of an error that Spark raised: its first line, and that of its deepest cause."""
+    cause = getattr(error, "java_exception", None)
+    lines = [str(cause or error)]
+    while cause and (cause := cause.getCause()):
+        lines[1:] = [str(cause)]
+    first, last = (line.strip().partition("\n")[0] for line in (lines[0], lines[-1]))
+    return first if last in first else f"{first} {last}"
 
 
 def _stop(gateway: Any) -> None:

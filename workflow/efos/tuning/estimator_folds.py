@@ -53,7 +53,7 @@ def explained(frame: DataFrame) -> Iterator[None]:
     try:
         yield
     except (Py4JJavaError, PySparkException) as error:
-        if not is_alive(frame.sparkSession):
+        if not is_alive():
             raise
         text = str(error)
         causes = re.findall(r"^(?:Caused by)?: (?:[\w.$]+: )?(.+)", text, re.MULTILINE)
@@ -68,7 +68,7 @@ def _held(frame: DataFrame, caches: ExitStack) -> DataFrame:
     """Every frame given here has a column of ours, so no cache of the user's shares its plan."""
 
     def free() -> None:
-        if is_alive(frame.sparkSession):
+        if is_alive():
             frame.unpersist()
 
     caches.callback(free)

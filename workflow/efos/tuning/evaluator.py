@@ -79,6 +79,7 @@ class Evaluator:
         self.settings_scored = 0
         self.spent = Energy()
         self._replay = [entry for entry in ledger.earlier if entry.fit.fold is not None]
+        self._sources: dict[tuple[Any, ...], Fit] = {}
         self._models: dict[int, Any] = {}
         self.keep_models = False
 
@@ -89,21 +90,23 @@ class Evaluator:
         return metrics.standard_error(score, self._rows)
 
     def score(self, setting: Setting, fold: int) -> float | None:
-        found = self._ask(setting, fold, exact=True)
+        _, found = self._ask(setting, fold, exact=True)
         return found.score if found else None
 
     def validate(self, setting: Setting, *, exact: bool = True) -> Candidate | None:
         """Not `exact`, a forest may be answered for by the first trees of a larger one."""
         self._check_budget(setting, len(self.used_folds))
-        by_fold = []
+        fits, by_fold = [], []
         for fold in self.used_folds:
-            if (found := self._ask(setting, fold, exact=exact)) is None:
+            fit, found = self._ask(setting, fold, exact=exact)
+            if found is None:
                 return None
+            fits.append(fit)
             by_fold.append(found)
         score = float(np.mean([c.score for c in by_fold]))
         candidate = Candidate(setting, score, self._typical([c.work for c in by_fold]))
         if setting in self.space:
-            self.candidates[key(setting)] = candidate
+            self._keep(candidate, fits[0])
         return candidate
 
     def sweep(self, setting: Setting, screen: float | None = None) -> Sweep:
@@ -124,15 +127,21 @@ class Evaluator:
             for answers in zip(*(fit.answers for fit in fits), strict=True)
         )
         if (folds, share) == (self.used_folds, 1):
-            self.candidates |= {key(c.setting): c for c in candidates}
+            for candidate in candidates:
+                self._keep(candidate, fits[0])
         else:
             self.screened += candidates
         return Sweep(candidates, all(f.converged for f in fits), any(f.learning for f in fits))
 
     def source(self, setting: Setting) -> tuple[Fit, Any] | None:
-        """The fit on the first fold that answered for a setting, and its model if we have it."""
-        found = self._known(self._trained(setting), 0, exact=False)
-        return (found[0], self._models.get(id(found[0]))) if found else None
+        """The fit on the first fold that scored a candidate, and its model if we have it."""
+        fit = self._sources.get(key(setting))
+        return fit and (fit, self._models.get(id(fit)))
+
+    def _keep(self, candidate: Candidate, source: Fit) -> None:
+        """Two forests' first trees differ, so a score belongs to the fit that it came from."""
+        self.candidates[key(candidate.setting)] = candidate
+        self._sources[key(candidate.setting)] = source
 
     # Reuse
 
@@ -155,7 +164,6 @@ class Evaluator:
         return True
 
     def _known(self, wanted: Setting, fold: int, *, exact: bool) -> tuple[Fit, Answer] | None:
-        """The latest fit comes first, as it does in `candidates`."""
         for fit in reversed(self._on(fold, 1)):
             for answer in fit.answers:
                 if (answer.exact or not exact) and self._same(fit, answer.setting, wanted):
@@ -194,13 +202,13 @@ class Evaluator:
         self.fits.append(entry.fit)
         return entry.fit
 
-    def _ask(self, setting: Setting, fold: int, *, exact: bool) -> Candidate | None:
+    def _ask(self, setting: Setting, fold: int, *, exact: bool) -> tuple[Fit, Candidate | None]:
         wanted = self._trained(setting)
         known = self._known(wanted, fold, exact=exact)
         fit = known[0] if known else self._fit(wanted, fold, 1)
         if fit.error:
             self._log(fit, setting, None, fitted=True)
-            return None
+            return fit, None
         answer = known[1] if known else next(a for a in fit.answers if a.setting == wanted)
         scores, position = _scores(answer), 0
         if len(scores) > 1:
@@ -209,7 +217,7 @@ class Evaluator:
         found = Candidate(setting, float(scores[position]), self._full_work(fit, answer))
         self.settings_scored += 1
         self._log(fit, setting, found, fitted=not known)
-        return found
+        return fit, found
 
     def _full_work(self, fit: Fit, answer: Answer) -> float:
         """Of one training on all non-test rows."""

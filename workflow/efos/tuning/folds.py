@@ -15,7 +15,7 @@ from efos.data.dataset import BLOCK, DRAW, LABEL, Split
 
 # Up to this many values, a part is copied to the driver once and scored there.
 DRIVER_CELLS_LOCAL = 30_000_000
-DRIVER_CELLS_CLUSTER = 2_000_000
+DRIVER_CELLS_CLUSTER = 200_000
 
 Count = Callable[[scoring.Batch], scoring.Tally]
 

@@ -146,7 +146,7 @@ def run(
         pipeline = _pipeline(loaded, tuned)
         if session.settings.master:
             session.meter.read()  # executors take their figures with them
-            become_local(session.spark)
+            become_local()
         pipeline.save(f"file://{model_folder}")
         loaded.dataset.save(model_folder / DATASET_FILE)
         pq.write_table(trials_table(tuned.trials), trials_file)

@@ -20,7 +20,7 @@ from efos.energy.meter import Meter
 from efos.errors import EfosError
 from efos.search.options import Metric
 from efos.search.space import Setting
-from efos.spark.session import is_alive
+from efos.spark.session import cause_of, is_alive
 from efos.tuning import metrics
 from efos.tuning.folds import Folds, tally_once
 from efos.tuning.journal import Answer, Fit
@@ -46,8 +46,7 @@ class Trainer:
         """`evaluate` takes the metric's place: it scores a model's predictions, higher better."""
         self.algorithm, self.folds, self.metric = algorithm, folds, metric
         self._meter, self.evaluate = meter, evaluate
-        self._spark = folds.frame.sparkSession
-        jvm: Any = self._spark._jvm
+        jvm: Any = folds.frame.sparkSession._jvm
         self._compiler = jvm.java.lang.management.ManagementFactory.getCompilationMXBean()
 
     def train(self, setting: Setting, fold: int | None, share: float = 1) -> tuple[Any, Fit]:
@@ -80,15 +79,12 @@ class Trainer:
             model, fit = self.train(setting, fold, share)
             return model, self._validate(model, fit, fold, thresholds, everything)
         except (Py4JJavaError, PySparkException) as error:
-            if not is_alive(self._spark):
+            if not is_alive():
                 raise
-            text = str(getattr(error, "java_exception", error))
-            if _NOT_THE_SETTING.search(text):
-                raise EfosError(
-                    f"Spark failed: {text.splitlines()[0][:400]} Mend that, and run the same "
-                    "command to resume."
-                ) from error
-            return None, Fit(setting=setting, fold=fold, share=share, error=text.splitlines()[0])
+            cause = cause_of(error)
+            if _NOT_THE_SETTING.search(cause):
+                raise EfosError(f"Spark failed: {cause[:600]} Mend that, and run again.") from error
+            return None, Fit(setting=setting, fold=fold, share=share, error=cause)
 
     def _validate(
         self, model: Any, fit: Fit, fold: int, thresholds: np.ndarray, everything: bool

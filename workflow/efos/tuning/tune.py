@@ -85,7 +85,7 @@ def tune(
     # The reference may lie outside the space, and be the only fit that worked.
     nothing = outcome.choice is None and not (evaluator.candidates or evaluator.screened)
     if errors and (nothing or len(errors) == len(evaluator.fits)):
-        raise Untunable(f"Every fit failed, the first with: {errors[0]} Check the space.")
+        raise Untunable(f"Every fit failed; check the space and the data. The first: {errors[0]}")
 
     warnings = list(outcome.warnings)
     score: float | None

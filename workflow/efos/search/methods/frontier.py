@@ -19,7 +19,7 @@ WORTHWHILE = 0.5  # a gain, in standard errors
 CONTENDER = 2.0  # how far behind, in standard errors, a survivor may be
 SCREEN_ROWS = 20_000
 TRY_ALL_UP_TO = 8
-PATIENCE = 6  # new settings in a row with no worthwhile gain
+PATIENCE = 6  # new settings in a row with no worthwhile gain, and two more for each parameter
 MAX_PROPOSALS = 60
 SHORT_CUT = 3.0  # go straight to the largest fit if it is at most this much dearer
 
@@ -90,7 +90,7 @@ def _explore(objective: Objective, probe: Setting, names: list[str], seed: int) 
             study.tell(trial, score)
             gained = score > best + WORTHWHILE * objective.standard_error(best)
             idle = 0 if gained else idle + len(tried) - seen
-            if idle >= PATIENCE:
+            if idle >= PATIENCE + 2 * len(names):
                 break
     return _survivors(objective, list(tried.values()))
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from py4j.protocol import Py4JJavaError
-from pyspark import SparkConf, SparkContext, StorageLevel
+from pyspark import SparkConf, StorageLevel
 from pyspark.errors import PySparkException
 from pyspark.ml import PipelineModel
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 
 from efos.data.dataset import BLOCK, DRAW, LABEL
 from efos.data.features import FEATURES
@@ -18,7 +18,7 @@ from efos.data.rows import load_rows
 from efos.energy.meter import Meter
 from efos.search.options import Metric
 from efos.search.space import Setting
-from efos.spark.session import LEAN_SQL, _own_interrupt_handler
+from efos.spark.session import LEAN_SQL, cause_of, restart
 from efos.spark.settings import SparkSettings
 from efos.tuning.engine.knobs import UNCOMPRESSED, UNISOLATED
 from efos.tuning.engine.options import SECRET
@@ -30,15 +30,6 @@ from efos.tuning.trainer import Trainer
 
 FOLD = 0
 _NOT_DEFAULTS = (*LEAN_SQL, *UNISOLATED, *UNCOMPRESSED, "spark.sql.shuffle.partitions")
-
-
-def restart(conf: SparkConf) -> SparkSession:
-    if running := SparkSession._instantiatedSession:
-        running.stop()
-    if context := SparkContext._active_spark_context:  # its session failed to start
-        context.stop()
-    with _own_interrupt_handler():
-        return SparkSession(SparkContext(conf=conf))
 
 
 class SparkBench:
@@ -101,8 +92,7 @@ class SparkBench:
             yield
         except (Py4JJavaError, PySparkException) as error:
             self._started_with = None
-            text = str(getattr(error, "java_exception", error))
-            raise Failed(first_line(text, self._settings)) from error
+            raise Failed(first_line(cause_of(error), self._settings)) from error
 
     def _apply(self, properties: dict[str, str]) -> None:
         """Restart the context only for a property that a running session cannot take."""

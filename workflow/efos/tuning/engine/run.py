@@ -12,10 +12,10 @@ from pyspark import SparkConf
 from efos.files import write_text
 from efos.resources import cpus
 from efos.result import Result
-from efos.spark.session import LEAN_SQL
+from efos.spark.session import LEAN_SQL, restart
 from efos.tuning import metrics
 from efos.tuning.engine import advice
-from efos.tuning.engine.bench import FOLD, SparkBench, first_line, restart
+from efos.tuning.engine.bench import FOLD, SparkBench, first_line
 from efos.tuning.engine.knobs import knobs
 from efos.tuning.engine.records import CONF_FILE, Engine
 from efos.tuning.engine.search import Search
