@@ -39,7 +39,7 @@ class Bayes(base.Algorithm):
         return known if self._readable() else replace(known, free=frozenset())
 
     def work(self, setting: Setting, shape: base.Shape, effort: float | None = None) -> float:
-        return 0.15 + shape.rows * (2e-6 + shape.values_per_row * 2e-8)
+        return 0.2 + shape.rows * (2e-6 + shape.values_per_row * 2e-8)
 
     def read(
         self, model: Any, setting: Setting, training: base.Reduce, *, everything: bool

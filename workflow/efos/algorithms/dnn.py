@@ -64,8 +64,8 @@ class Dnn(base.Algorithm):
         iterations = self.value(setting, "max_iter") if effort is None else effort
         layers = self._layers(setting, shape.width)
         weights = sum(a * b for a, b in pairwise(layers))
-        a_row = weights * 1e-9 + sum(layers[1:]) * 4e-8
-        return 0.2 + shape.rows * 4e-6 + iterations * (0.02 * shape.partitions + shape.rows * a_row)
+        a_row = weights * 8e-10 + sum(layers[1:]) * 2.4e-8
+        return 0.2 + shape.rows * 3e-6 + iterations * (0.03 * shape.partitions + shape.rows * a_row)
 
     def effort(self, model: Any) -> int:
         return model.summary().totalIterations

@@ -34,7 +34,7 @@ class Glm(base.Algorithm):
         outputs = 1 if shape.classes == 2 else shape.classes
         cells = shape.rows * shape.values_per_row
         a_pass = 0.03 * shape.partitions + outputs * (shape.rows * 4e-8 + cells * 1.5e-9)
-        return 0.2 + shape.rows * 2e-6 + cells * 4e-8 + iterations * a_pass
+        return 0.35 + shape.rows * 3e-6 + cells * 4e-8 + iterations * a_pass
 
     def effort(self, model: Any) -> int:
         return model.summary.totalIterations

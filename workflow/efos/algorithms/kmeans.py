@@ -27,9 +27,9 @@ class Kmeans(base.Algorithm):
 
     def work(self, setting: Setting, shape: base.Shape, effort: float | None = None) -> float:
         iterations = self.value(setting, "max_iter") if effort is None else effort
-        distances = shape.rows * self.value(setting, "k") * (1e-8 + shape.values_per_row * 5e-10)
-        a_pass = 0.04 * shape.partitions + shape.rows * 3e-7 + distances
-        return 0.5 + shape.rows * 8e-6 + 8 * distances + iterations * a_pass
+        distances = shape.rows * self.value(setting, "k") * (1e-8 + shape.values_per_row * 8e-10)
+        a_pass = 0.035 * shape.partitions + shape.rows * 5e-8 + distances
+        return 0.4 + shape.rows * 2e-6 + 8 * distances + iterations * a_pass
 
     def effort(self, model: Any) -> int:
         return model.summary.numIter

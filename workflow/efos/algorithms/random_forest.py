@@ -63,10 +63,10 @@ class RandomForest(base.Algorithm):
         features = self._features_per_node(setting, shape.width)
         visits = shape.rows * trees * depth
         updates = visits * self.value(setting, "subsampling_rate") * features
-        histograms = nodes * features * shape.partitions * (2e-5 + shape.classes * 1e-6)
-        binning = shape.rows * (4e-6 + shape.width * 1e-7)
-        levels = depth * 0.07 * shape.partitions
-        return 0.3 + binning + levels + visits * (4e-8 + depth * 4e-9) + updates * 8e-9 + histograms
+        histograms = nodes * features * shape.partitions * (3.5e-5 + shape.classes * 1e-6)
+        binning = shape.rows * (2e-6 + shape.width * 1e-7)
+        levels = depth * 0.025 * shape.partitions
+        return 0.5 + binning + levels + visits * (4e-8 + depth * 2e-8) + updates * 8e-9 + histograms
 
     def effort(self, model: Any) -> int:
         return (model.totalNumNodes - model.getNumTrees) // 2
