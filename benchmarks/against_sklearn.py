@@ -44,7 +44,9 @@ def accuracy(result: Result, rows: pd.DataFrame, seed: int) -> float:
         x = StandardScaler().fit(x[~test]).transform(x)
     model: Any = MODELS[result.algorithm](result.params, seed).fit(x[~test], y[~test])
     if result.algorithm == "kmeans":
-        answers = pd.crosstab(model.labels_, y[~test]).idxmax(axis=1).to_numpy()[model.predict(x[test])]
+        answers = (
+            pd.crosstab(model.labels_, y[~test]).idxmax(axis=1).to_numpy()[model.predict(x[test])]
+        )
     elif len(result.dataset.classes) == 2:
         answers = model.predict_proba(x[test])[:, 1] > result.params.get("threshold", 0.5)
     else:

@@ -47,7 +47,9 @@ def stated_and_warm(prepared: Path, options: RunOptions, out: Path) -> list[tupl
                 trainer.train(json.loads(trial.params), None)
                 repeats.append((session.meter.read() - before).joules)
             pairs.append((trial.work * joules_per_work, min(repeats)))
-            print(options.algorithm, trial.params, "stated {:.2f} J, warm {:.2f} J".format(*pairs[-1]))
+            print(
+                options.algorithm, trial.params, "stated {:.2f} J, warm {:.2f} J".format(*pairs[-1])
+            )
     return pairs
 
 
@@ -60,7 +62,9 @@ def main(file: str, label: str, *algorithms: str) -> None:
         pairs = [pair for r in runs for pair in stated_and_warm(prepared, r, Path(out))]
     errors = [abs(stated / warm - 1) for stated, warm in pairs]
     correlation = spearmanr(*zip(*pairs, strict=True)).statistic
-    print(f"{len(pairs)} settings: rank correlation {correlation:.2f}, median error {median(errors):.0%}")
+    print(
+        f"{len(pairs)} settings: rank correlation {correlation:.2f}, median error {median(errors):.0%}"
+    )
 
 
 if __name__ == "__main__":

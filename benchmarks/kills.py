@@ -72,7 +72,9 @@ def main(kills: int) -> None:
                 done += 1
                 print(f"kill {done}: {how}, exit code {process.wait()}", flush=True)
             if start(folder).wait() or essence(folder) != expected:
-                sys.exit((folder / "terminal.txt").read_text()[-6000:] + "\nThe run did not resume.")
+                sys.exit(
+                    (folder / "terminal.txt").read_text()[-6000:] + "\nThe run did not resume."
+                )
             rounds += 1
             resumed += sum(result.resumed for result in results(folder))
             time.sleep(1)

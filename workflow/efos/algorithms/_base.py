@@ -79,6 +79,8 @@ class Algorithm:
     shortcuts: ClassVar[Structure] = Structure()
     counted: ClassVar[bool] = False
     """Whether `work` is implemented. If not, measured CPU time stands in for it."""
+    refit_helps: ClassVar[bool] = True
+    """Whether training again on more rows is likely to beat the model that was validated."""
     compute_bound: ClassVar[bool] = False
     """Whether even a few small fits repay the JVM's optimising compiler."""
 

@@ -24,6 +24,7 @@ class Kmeans(base.Algorithm):
         iterations="max_iter", tolerance="tol", growth={"max_iter": 3.2}, probe={"max_iter": 10}
     )
     counted = True
+    refit_helps = False  # other rows give other starting centres, and so other clusters
 
     def work(self, setting: Setting, shape: base.Shape, effort: float | None = None) -> float:
         iterations = self.value(setting, "max_iter") if effort is None else effort

@@ -109,6 +109,8 @@ def tune(
         raise EfosError("--current describes one algorithm. Name it with --algorithm.")
     if max_slowdown is not None and not tune_engine:
         raise EfosError("--max-slowdown limits the search of Spark's settings. Add --tune-engine.")
+    if method == "efos" and (current or budget_joules or budget_seconds or pick != "one_se"):
+        raise EfosError("Method efos takes no --pick, --current or budget. Use --method frontier.")
     common = {
         "method": method,
         "metric": metric,

@@ -33,7 +33,7 @@ class Energy(Record):
     cpu_seconds: float = 0
     wall_seconds: float = 0
     cpu_percent: float = 0
-    """The mean share of the job's cores."""
+    """The mean share of the CPUs that the job may use."""
     cpu_percent_sum: float = 0
     """Eq. 3, at one reading a second."""
     source: str = ""

@@ -156,7 +156,7 @@ def time_figure(runs: Sequence[Run], datasets: Sequence[str]) -> Drawing:
 
 def cpu_figure(results: Sequence[Result]) -> Drawing:
     """The paper's Figure 8."""
-    axes = _axes("", "CPU usage (% of the job's cores)")
+    axes = _axes("", "CPU usage (% of the usable CPUs)")
     algorithms = list(of.by_algorithm(results))
     datasets = of.by_dataset(results)
     width = 0.8 / len(datasets)

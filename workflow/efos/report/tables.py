@@ -217,13 +217,11 @@ def table3(results: Sequence[Result]) -> Table:
         sections += _summary(title, others, [ALGORITHM, METHOD, *ours], _cost_row)
     sections += _each_dataset(results, ours, _cost_row)
     notes = [
-        "T_E is the active energy of the search and the final fit; CPU % (of the job's cores), "
+        "T_E is the active energy of the search and the final fit; CPU % (of the usable CPUs), "
         "seconds and idle energy cover the same time. T_E leaves out idle and Spark's start.",
         "O_burden adds kJ to percent, as the paper's Eq. 4 does. Nothing is optimised on it.",
         *_shared_notes(results),
     ]
-    if any(of.cpu_percent(r) > 100 for r in results):
-        notes.append("CPU % passes 100 where the JVM's own threads used more than the job's cores.")
     if several:
         notes.append("A row that covers several data sets gives their mean.")
     if of_paper_method(results):

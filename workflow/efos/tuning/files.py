@@ -62,7 +62,7 @@ def tune_all(
     with ExitStack() as stack:
         # All journals stay until the last run ends, so that a killed comparison resumes whole.
         journals = {
-            out: stack.enter_context(open_journal(prepared, options, out, power))
+            out: stack.enter_context(open_journal(prepared, options, out, power, spark, energy))
             for out, options in runs.items()
         }
         session = stack.enter_context(open_session(dataset, list(runs.values()), spark, energy))

@@ -77,11 +77,15 @@ def open_journal(
     prepared: Path,
     options: RunOptions,
     out: Path,
-    power: PowerReadings | None,
+    power: PowerReadings | None = None,
+    spark: SparkSettings | None = None,
+    energy: EnergySettings | None = None,
     *,
     wait: bool = False,
 ) -> Journal:
     facts = [
+        spark and [spark.master, spark.conf],  # a retry has more memory, and must still resume
+        energy and energy.model_dump(mode="json"),
         (prepared / DATASET_FILE).read_text(encoding="utf-8"),
         options.model_dump(mode="json"),
         tuning_code(options.algorithm, options.method),
@@ -104,7 +108,7 @@ def run_job(
         readings = read_trace(trace)
         power = PowerReadings(readings.watts, readings.source)
     dataset = Dataset.load(prepared / DATASET_FILE)
-    with open_journal(prepared, options, out, power, wait=True) as journal:
+    with open_journal(prepared, options, out, power, spark, energy, wait=True) as journal:
         if journal.finished_by_another and (out / RESULT_FILE).exists():
             return Result.load(out / RESULT_FILE)
         with open_session(dataset, [options], spark or SparkSettings(), energy) as session:

@@ -70,7 +70,8 @@ def tune(
         power=power,
         progress=progress,
     )
-    refit = evaluator.training_rows < REFIT_BELOW_ROWS if options.refit is None else options.refit
+    worth_refitting = algorithm.refit_helps and evaluator.training_rows < REFIT_BELOW_ROWS
+    refit = worth_refitting if options.refit is None else options.refit
     evaluator.keep_models = not refit and len(evaluator.used_folds) == 1
 
     stopped_by_budget, reference, front = False, None, []

@@ -28,5 +28,5 @@ def warm_up() -> None:
         settings = SparkSettings(), EnergySettings(source="estimate")
         with open_session(dataset, runs, *settings) as session:
             for options in runs:
-                with open_journal(prepared, options, Path(folder) / "out", None) as journal:
+                with open_journal(prepared, options, Path(folder) / "out") as journal:
                     run(session, journal, prepared, options)
