@@ -62,9 +62,7 @@ def main(file: str, label: str, *algorithms: str) -> None:
         pairs = [pair for r in runs for pair in stated_and_warm(prepared, r, Path(out))]
     errors = [abs(stated / warm - 1) for stated, warm in pairs]
     correlation = spearmanr(*zip(*pairs, strict=True)).statistic
-    print(
-        f"{len(pairs)} settings: rank correlation {correlation:.2f}, median error {median(errors):.0%}"
-    )
+    print(f"Rank correlation {correlation:.2f}, median error {median(errors):.0%}")
 
 
 if __name__ == "__main__":

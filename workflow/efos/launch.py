@@ -11,7 +11,7 @@ import psutil
 
 from efos.fingerprint import PACKAGE
 
-_SHIPPED = PACKAGE / "_shipped"
+_SHIPPED = PACKAGE.with_name("efos_workflow")
 ROOT = _SHIPPED if (_SHIPPED / "rules").is_dir() else PACKAGE.parent.parent
 """Holds workflow/, rules/ and config/: the checkout, or a wheel's copy of them."""
 
