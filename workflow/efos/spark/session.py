@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -70,6 +71,14 @@ def _not_from_py4j(record: logging.LogRecord) -> bool:
     return Path(record.pathname).parent.name != "py4j"
 
 
+def _repeat_lost_interrupt(lost: Any) -> None:
+    """Python drops a Ctrl-C that lands in a finaliser, and every Java object has one."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def _last_words(log: Path) -> str:
     lines = log.read_text(errors="replace").splitlines()
     causes = [line for line in lines if "Error" in line or "Exception" in line]
@@ -122,6 +131,8 @@ def _driver(
     properties.write_text(_properties(conf), encoding="utf-8")
     submit = ["--properties-file", str(properties), "--load-spark-defaults", "pyspark-shell"]
     with ExitStack() as stack:
+        stack.enter_context(patch.object(sys, "unraisablehook", _repeat_lost_interrupt))
+        logging.getLogger("py4j").setLevel(logging.CRITICAL)
         logging.root.addFilter(_not_from_py4j)
         stack.callback(logging.root.removeFilter, _not_from_py4j)
         stack.enter_context(patch.dict(os.environ, env, PYSPARK_SUBMIT_ARGS=shlex.join(submit)))

@@ -136,7 +136,7 @@ class Evaluator:
     def source(self, setting: Setting) -> tuple[Fit, Any] | None:
         """The fit on the first fold that scored a candidate, and its model if we have it."""
         fit = self._sources.get(key(setting))
-        return fit and (fit, self._models.get(id(fit)))
+        return (fit, self._models.get(id(fit))) if fit else None
 
     def _keep(self, candidate: Candidate, source: Fit) -> None:
         """Two forests' first trees differ, so a score belongs to the fit that it came from."""
