@@ -7,6 +7,7 @@ Each kill takes the whole process group, Snakemake alone or a JVM alone, or is a
 
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -54,12 +55,12 @@ def main(kills: int) -> None:
         assert start(folder).wait() == 0
         expected = essence(folder)
         while done < kills:
-            for file in folder.glob("results/tuning/**/result.json"):
-                file.unlink()
+            for part in ("tuning", "tables"):
+                shutil.rmtree(folder / "results" / part)
             for _ in range(min(5, kills - done)):
                 process = start(folder)
                 try:
-                    process.wait(rng.uniform(1, 17))
+                    process.wait(rng.uniform(1, 14))
                     break
                 except subprocess.TimeoutExpired:
                     how = rng.choice(["group", "snakemake", "jvm", "ctrl-c"])

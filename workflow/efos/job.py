@@ -25,6 +25,8 @@ def job(snakemake: Any) -> Iterator[None]:
             except Exception:
                 traceback.print_exc()
                 raise
+    except KeyboardInterrupt:
+        sys.exit(130)
     except Exception as error:
         expected = isinstance(error, EfosError | OSError)
         cause = error if expected else f"{type(error).__name__}: {error}"[:600] + f" (see {log})"

@@ -82,7 +82,7 @@ def _repeat_lost_interrupt(lost: Any) -> None:
 def _last_words(log: Path) -> str:
     lines = log.read_text(errors="replace").splitlines()
     causes = [line for line in lines if "Error" in line or "Exception" in line]
-    return (causes or lines or ["nothing"])[-1].strip()[:400]
+    return causes[-1].strip()[:400] if causes else "it logged no error, so it may have been killed"
 
 
 @contextmanager
@@ -144,14 +144,14 @@ def _driver(
             spark = _start(gateway=gateway)
         except (PySparkException, Py4JError) as error:
             raise EfosError(
-                f"Spark did not start: {_last_words(log)} Check the `spark` settings."
+                f"Spark did not start: {_last_words(log)}. Check the `spark` settings."
             ) from error
         try:
             yield spark
         except Exception as error:
             if not isinstance(error, EfosError) and not is_alive():
                 raise EfosError(
-                    f"Spark died; its last words: {_last_words(log)}. Run the same command to "
+                    f"Spark died: {_last_words(log)}. Run the same command to "
                     "resume. If memory ran out, raise `spark.memory_mb` (`--memory-mb`) first."
                 ) from error
             if isinstance(error, Py4JJavaError):
