@@ -96,8 +96,9 @@ def forest(csv: Path) -> None:
         return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(True))
 
     with spark_session(SparkSettings(cores=2, memory_mb=3072)) as spark:
-        dataset, rows = load_rows(spark, csv.with_suffix(""))
-        assembler = VectorAssembler(inputCols=[c.name for c in dataset.columns], outputCol="x")
+        rows = load_rows(spark, csv.with_suffix(""))
+        inputs = [name for name in rows.columns if not name.startswith("efos_")]
+        assembler = VectorAssembler(inputCols=inputs, outputCol="x")
         training = assembler.transform(rows.where(f"{BLOCK} != {TEST_BLOCK}")).select("x", LABEL)
         training.cache().count()
         for fit in ("first", "second"):

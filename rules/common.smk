@@ -8,8 +8,9 @@ from efos.fingerprint import PACKAGE, tuning_code
 CONDA_ENV = "../workflow/envs/java.yaml"
 DOWNLOADS = Path(CONFIG.downloads).expanduser()
 # Downloading and tuning leave the prepared rows as they are.
+LOADING = ("encoding", "features", "rows")
 READING_CODE = code(
-    *(f"data/{p.name}" for p in PACKAGE.glob("data/*.py") if p.stem not in ("features", "rows")),
+    *(f"data/{p.name}" for p in PACKAGE.glob("data/*.py") if p.stem not in LOADING),
     *(f"data/sources/{name}.py" for name in ("local", "settings", "synthetic", "table")),
 )
 METERING = CONFIG.energy.for_metering()

@@ -35,7 +35,7 @@ def test_each_file_is_one_partition_whatever_the_settings(spark, prepared, monke
     monkeypatch.setattr(dataset_module, "CELLS_PER_PARTITION", 300)
     dataset, rows = prepared(FRAME[["id", "a.b", "y"]].fillna({"a.b": 0}), keep="id")
     before = spark.conf.getAll
-    _, frame = load_rows(spark, prepared.folder)
+    frame = load_rows(spark, prepared.folder)
     assert spark.conf.getAll == before
     found = collected(frame.selectExpr("*", "spark_partition_id() AS part"))
     assert found.pop("part").tolist() == np.repeat(range(dataset.partitions), 150).tolist()
@@ -45,7 +45,7 @@ def test_each_file_is_one_partition_whatever_the_settings(spark, prepared, monke
 def test_libsvm_arrives_as_sparse_vectors(spark, prepared, tmp_path):
     dataset, _ = prepared("".join(f"{n % 2} 2:{n} 900:1\n" for n in range(1, 21)))
     expected = SparseVector(900, {1: 1.0, 899: 1.0})
-    assert expected in [row.features for row in load_rows(spark, prepared.folder)[1].collect()]
+    assert expected in [row.features for row in load_rows(spark, prepared.folder).collect()]
     assert spark.read.parquet(str(tmp_path / "table.parquet")).first().features == expected
     uri, out = (tmp_path / "table.parquet").as_uri(), tmp_path / "remote"
     remote = prepare_remote(
@@ -68,7 +68,7 @@ def test_a_uri_is_judged_like_a_file_and_read_in_place(spark, prepared, tmp_path
     assert dataset.about.model_dump(include=same) == local.about.model_dump(include=same)
     assert sorted(path.name for path in out.iterdir()) == ["dataset.json", "remote.json"]
 
-    rows = collected(load_rows(spark, out)[1].selectExpr("*", "spark_partition_id() AS part"))
+    rows = collected(load_rows(spark, out).selectExpr("*", "spark_partition_id() AS part"))
     assert rows.part.nunique() == dataset.partitions == 3
     counts = pd.crosstab(rows[BLOCK], rows[LABEL]).to_numpy().tolist()
     assert counts == list(map(list, [dataset.split.test, *dataset.split.blocks]))

@@ -154,6 +154,8 @@ def test_pipeline_learns_from_training_rows_and_plain_pyspark_loads_it(raw, tmp_
     loaded = EnergyTunerModel.load(path)
     assert loaded.result == model.result
     pd.testing.assert_frame_equal(loaded.trials, model.trials)
+    PipelineModel([model]).save(f"{path}-nested")
+    assert PipelineModel.load(f"{path}-nested").stages[0].result == model.result
     plain = PipelineModel.load(f"{path}/bestModel")
     said = plain.transform(raw.drop("answer")).select("probability", "said").collect()
     assert said == outer.transform(raw).select("probability", "said").collect()

@@ -122,5 +122,5 @@ def test_a_winner_no_better_than_the_commonest_class_is_warned_of(tune, two):
 
 def test_a_column_name_that_hadoop_would_expand_keeps_its_values(spark, tmp_path, monkeypatch):
     monkeypatch.setattr(toys, "AWKWARD", ["${java.home}", "b", "c", "d"])
-    _, rows = load_rows(spark, toys.prepared(tmp_path))
+    rows = load_rows(spark, toys.prepared(tmp_path))
     assert sum(row[0] is not None for row in rows.collect()) > 500

@@ -6,8 +6,8 @@ from typing import Any
 # Loaded on first use, so that `efos --help` does not wait for PySpark.
 _EXPORTS = {
     "EfosError": "efos.errors",
-    "EnergyTuner": "efos.tuning.estimator",
-    "EnergyTunerModel": "efos.tuning.estimator",
+    "EnergyTuner": "efos.tuning.estimator.tuner",
+    "EnergyTunerModel": "efos.tuning.estimator.model",
     "measure": "efos.energy.meter",
 }
 __all__ = list(_EXPORTS)

@@ -11,6 +11,7 @@ _TUNING = (
     "spark",
     "energy",
     "data/dataset.py",
+    "data/encoding.py",
     "data/features.py",
     "data/rows.py",
     "algorithms/_*.py",

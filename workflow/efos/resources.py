@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from efos.data.dataset import CategoryColumn, Dataset, VectorColumn
+from efos.energy.host import usable_cpus
 from efos.spark.settings import SparkSettings
 
 MIN_HEAP_MB = 1024
@@ -28,7 +27,7 @@ SECONDS_PER_FIT = 15
 CPU_SECONDS_PER_CELL = 15e-6  # a generous figure for the dearest fit: 100 passes of the network
 
 
-def width(dataset: Dataset) -> float:
+def stored_per_row(dataset: Dataset) -> float:
     """The values stored for each row once it is encoded."""
     return sum(
         column.values_per_row * 1.5
@@ -40,7 +39,7 @@ def width(dataset: Dataset) -> float:
 
 def heap_mb(dataset: Dataset, nodes: int = 1) -> int:
     """The heap of a JVM that holds one of `nodes` equal shares of the data."""
-    rows_mb = dataset.about.rows * (width(dataset) + 4) * HEAP_BYTES_PER_CELL / 1e6 / nodes
+    rows_mb = dataset.about.rows * (stored_per_row(dataset) + 4) * HEAP_BYTES_PER_CELL / 1e6 / nodes
     wanted = 700 + rows_mb + len(dataset.columns) * HEAP_MB_PER_COLUMN
     return min(max(MIN_HEAP_MB, math.ceil(wanted)), MAX_HEAP_MB)
 
@@ -67,10 +66,7 @@ def within_job(spark: SparkSettings, threads: int, resources: Any) -> SparkSetti
 
 
 def cpus() -> int:
-    process = psutil.Process()
-    return (
-        len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
-    )
+    return math.ceil(usable_cpus())
 
 
 def _dataset(input: Any) -> Dataset | None:
@@ -102,7 +98,7 @@ def tuning_resources(spark: SparkSettings, fits: int) -> dict[str, Any]:
 
     def runtime(wildcards: Any, input: Any, attempt: int, threads: int) -> int:
         dataset = _dataset(input)
-        cells = dataset.about.rows * width(dataset) if dataset else 0
+        cells = dataset.about.rows * stored_per_row(dataset) if dataset else 0
         seconds = SECONDS_PER_FIT + cells * CPU_SECONDS_PER_CELL / (threads * spark.nodes)
         return math.ceil(START_MINUTES + fits * seconds / 60) * 2 ** (attempt - 1)
 

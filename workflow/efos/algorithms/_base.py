@@ -16,6 +16,13 @@ PAPER_ITERATIONS = Range(low=10, high=100, step=1)
 PAPER_TOLERANCES = Range(low=1e-10, high=1e-6, factor=10)
 PAPER_THRESHOLDS = Range(low=0.1, high=0.5, step=0.0001)
 ALL_THRESHOLDS = Range(low=0.001, high=0.999, step=0.001)
+ITERATIVE_CLASSIFIER = Structure(
+    free=frozenset({THRESHOLD}),
+    iterations="max_iter",
+    tolerance="tol",
+    growth={"max_iter": 3.2},
+    probe={"max_iter": 30},
+)
 
 _OURS = ("seed", "thresholds", "layers", "prune_tree", "initial_weights")
 

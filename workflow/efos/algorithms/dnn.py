@@ -24,13 +24,7 @@ class Dnn(base.Algorithm):
         "threshold": base.ALL_THRESHOLDS,
     }
     own = {"hidden_layers": (32, 16), "threshold": 0.5}
-    shortcuts = Structure(
-        free=frozenset({"threshold"}),
-        iterations="max_iter",
-        tolerance="tol",
-        growth={"max_iter": 3.2},
-        probe={"max_iter": 30},
-    )
+    shortcuts = base.ITERATIVE_CLASSIFIER
     counted = True
     compute_bound = True
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from efos.algorithms import _base as base
 from efos.algorithms import _scoring as scoring
-from efos.search.objective import Structure
 from efos.search.space import Setting
 
 
@@ -20,13 +19,7 @@ class Glm(base.Algorithm):
         "threshold": base.ALL_THRESHOLDS,
     }
     own = {"threshold": 0.5}
-    shortcuts = Structure(
-        free=frozenset({"threshold"}),
-        iterations="max_iter",
-        tolerance="tol",
-        growth={"max_iter": 3.2},
-        probe={"max_iter": 30},
-    )
+    shortcuts = base.ITERATIVE_CLASSIFIER
     counted = True
 
     def work(self, setting: Setting, shape: base.Shape, effort: float | None = None) -> float:

@@ -1,120 +1,42 @@
-"""`efos inspect`, and the options for reading a table that the other commands share."""
+"""`efos inspect`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import typer
-from pydantic import ValidationError
 
+from efos.cli import shared
 from efos.data.options import ReadOptions, SplitOptions, is_remote
 from efos.errors import EfosError
-from efos.record import Record
 
 if TYPE_CHECKING:
     from efos.data.inspection import Inspection
 
 app = typer.Typer()
-R = TypeVar("R", bound=Record)
-
-
-def _option(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(f"--{name}", metavar=metavar, help=text, show_default=False)
-
-
-Label = Annotated[
-    str | None, _option("label", "COLUMN", "The column to predict: a name, or a position from 1.")
-]
-Member = Annotated[
-    str | None, _option("member", "NAME", "The file to read from an archive or a folder.")
-]
-Drop = Annotated[list[str] | None, _option("drop", "COLUMN", "Leave this column out. Repeatable.")]
-Keep = Annotated[
-    list[str] | None, _option("keep", "COLUMN", "Use a column that would be left out. Repeatable.")
-]
-TimeColumn = Annotated[
-    str | None,
-    _option(
-        "time-column",
-        "COLUMN",
-        "Score on later rows than are trained on, by this column or by file_order.",
-    ),
-]
-GroupColumn = Annotated[
-    str | None,
-    _option("group-column", "COLUMN", "Keep rows with the same value on one side of every split."),
-]
-Header = Annotated[
-    bool | None,
-    typer.Option(
-        "--header/--no-header", help="Whether the first row names the columns.", show_default=False
-    ),
-]
-Separator = Annotated[str | None, _option("separator", "MARK", "One character, tab or space.")]
-Quote = Annotated[str | None, _option("quote", "MARK", "The mark around cells: \" or ' or none.")]
-Decimal = Annotated[str | None, _option("decimal", "MARK", "The decimal mark: . or ,")]
-Encoding = Annotated[
-    str | None, _option("encoding", "NAME", "Such as cp1252 or utf-16. Default: utf-8.")
-]
-Names = Annotated[list[str] | None, _option("names", "A,B,...", "A name for each column.")]
-Missing = Annotated[
-    list[str] | None, _option("missing", "VALUE", "Another value that means missing. Repeatable.")
-]
-Categorical = Annotated[
-    list[str] | None,
-    _option("categorical", "COLUMN", "Read these numbers as categories. Repeatable."),
-]
-MinClassRows = Annotated[
-    int | None, _option("min-class-rows", "N", "Leave out classes with fewer rows.")
-]
-TestShare = Annotated[
-    float | None,
-    _option("test-share", "SHARE", "The share of rows kept for the test score. Default: 0.2."),
-]
-Folds = Annotated[int | None, _option("folds", "N", "Cross-validation folds. Default: 3.")]
-
-
-def from_options(record: type[R], context: typer.Context) -> R:
-    """A ReadOptions or SplitOptions from the command's parameters that bear its fields' names."""
-    given = {
-        k: v
-        for k, v in context.params.items()
-        if k in record.model_fields and v not in (None, (), [])
-    }
-    try:
-        return record(**given)
-    except ValidationError as error:
-        first = error.errors()[0]
-        reason = first["msg"].removeprefix("Value error, ")
-        if not first["loc"]:
-            raise EfosError(f"The options conflict: {reason}.") from None
-        option = str(first["loc"][0]).replace("_", "-")
-        raise EfosError(f"--{option} cannot be {first['input']!r}: {reason}.") from None
 
 
 @app.command()
 def inspect(
     context: typer.Context,
-    data: Annotated[
-        list[str], typer.Argument(metavar="DATA...", help="The file, folder or files of one table.")
-    ],
-    label: Label = None,
-    member: Member = None,
-    drop: Drop = None,
-    keep: Keep = None,
-    time_column: TimeColumn = None,
-    group_column: GroupColumn = None,
-    header: Header = None,
-    separator: Separator = None,
-    quote: Quote = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
-    names: Names = None,
-    missing: Missing = None,
-    categorical: Categorical = None,
-    min_class_rows: MinClassRows = None,
-    test_share: TestShare = None,
-    folds: Folds = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    data: shared.Data,
+    label: shared.Label = None,
+    member: shared.Member = None,
+    drop: shared.Drop = None,
+    keep: shared.Keep = None,
+    time_column: shared.TimeColumn = None,
+    group_column: shared.GroupColumn = None,
+    header: shared.Header = None,
+    separator: shared.Separator = None,
+    quote: shared.Quote = None,
+    decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+    names: shared.Names = None,
+    missing: shared.Missing = None,
+    categorical: shared.Categorical = None,
+    min_class_rows: shared.MinClassRows = None,
+    test_share: shared.TestShare = None,
+    folds: shared.Folds = None,
+    as_json: shared.Json = False,
 ) -> None:
     """Show a table's classes, the columns that would be used, and those left out."""
     import json
@@ -126,8 +48,8 @@ def inspect(
             raise EfosError(f"{location} is a URI, and inspect reads local files. Give a path.")
     found = inspection.inspect(
         [Path(location).expanduser() for location in data],
-        from_options(ReadOptions, context),
-        from_options(SplitOptions, context),
+        shared.from_options(ReadOptions, context),
+        shared.from_options(SplitOptions, context),
     )
     typer.echo(json.dumps(found.model_dump(mode="json"), indent=1) if as_json else _as_text(found))
 

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from efos.cli.shared import Json
+
 if TYPE_CHECKING:
     from efos.energy.energy import Energy
 
 app = typer.Typer()
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @app.command()

@@ -8,7 +8,7 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from efos.cli.data import from_options
+from efos.cli.shared import from_options
 from efos.data.dataset import Dataset
 from efos.data.options import ReadOptions
 from efos.energy.settings import EnergySettings

@@ -1,11 +1,12 @@
 """`efos tune`, `efos refit` and `efos predict`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from efos.cli import data as shared
+from efos.cli import shared
+from efos.cli.shared import option
 from efos.data.options import ReadOptions, SplitOptions
 from efos.errors import EfosError
 
@@ -13,55 +14,47 @@ app = typer.Typer()
 
 SCORE_FELL = 3
 
-
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
-
-
-Data = Annotated[
-    list[str], typer.Argument(metavar="DATA...", help="The file, folder or files of one table.")
-]
-Out = Annotated[Path, _option("DIR", "A new folder, or one that efos wrote.")]
-Cores = Annotated[int | None, _option("N", "Default: one for each partition of the data.")]
-MemoryMb = Annotated[int | None, _option("N", "Spark's heap. Default: follows the data.")]
-Source = Annotated[str | None, _option("NAME", "rapl, powerstat or estimate. Default: the best.")]
-Pue = Annotated[float | None, _option("X", "Also give the facility's kWh.")]
+Out = Annotated[Path, option("DIR", "A new folder, or one that efos wrote.")]
+Cores = Annotated[int | None, option("N", "Default: one for each partition of the data.")]
+MemoryMb = Annotated[int | None, option("N", "Spark's heap. Default: follows the data.")]
+Source = Annotated[str | None, option("NAME", "rapl, powerstat or estimate. Default: the best.")]
+Pue = Annotated[float | None, option("X", "Also give the facility's kWh.")]
 
 
 @app.command()
 def tune(
     context: typer.Context,
-    data: Data,
+    data: shared.Data,
     out: Out,
     label: shared.Label = None,
     algorithm: Annotated[
         list[str] | None,
-        _option("NAME", "dnn, bayes, random_forest, glm or kmeans. Default: compare all."),
+        option("NAME", "dnn, bayes, random_forest, glm or kmeans. Default: compare all."),
     ] = None,
-    method: Annotated[str, _option("NAME", "frontier (default), random or efos.")] = "frontier",
+    method: Annotated[str, option("NAME", "frontier (default), random or efos.")] = "frontier",
     space: Annotated[
-        str, _option("SPACE", "practical (default), paper or a YAML file.")
+        str, option("SPACE", "practical (default), paper or a YAML file.")
     ] = "practical",
     metric: Annotated[
         str,
-        _option("NAME", "accuracy (default), balanced_accuracy, macro_f1, roc_auc or pr_auc."),
+        option("NAME", "accuracy (default), balanced_accuracy, macro_f1, roc_auc or pr_auc."),
     ] = "accuracy",
     pick: Annotated[
         str,
-        _option(
+        option(
             "RULE",
             "one_se (default): the cheapest within one standard error of the best; best; "
             "or a score, for the cheapest that reaches it.",
         ),
     ] = "one_se",
     current: Annotated[
-        list[str] | None, _option("NAME=VALUE", "A setting in use today, to compare with.")
+        list[str] | None, option("NAME=VALUE", "A setting in use today, to compare with.")
     ] = None,
-    budget_joules: Annotated[float | None, _option("J", "Stop the search here.")] = None,
-    budget_seconds: Annotated[float | None, _option("S", "Stop the search here.")] = None,
-    trials: Annotated[int | None, _option("N", "For random and efos. Default: 20 and 10.")] = None,
+    budget_joules: Annotated[float | None, option("J", "Stop the search here.")] = None,
+    budget_seconds: Annotated[float | None, option("S", "Stop the search here.")] = None,
+    trials: Annotated[int | None, option("N", "For random and efos. Default: 20 and 10.")] = None,
     trace: Annotated[
-        Path | None, _option("FILE", "For efos: a power log. Default: captured.")
+        Path | None, option("FILE", "For efos: a power log. Default: captured.")
     ] = None,
     refit: Annotated[
         bool | None,
@@ -75,9 +68,9 @@ def tune(
         typer.Option("--tune-engine", help="Then tune Spark itself, into spark-defaults.conf."),
     ] = False,
     max_slowdown: Annotated[
-        float | None, _option("X", "For --tune-engine: 1.2 lets a training take 20% longer.")
+        float | None, option("X", "For --tune-engine: 1.2 lets a training take 20% longer.")
     ] = None,
-    seed: Annotated[int, _option("N", "Default: 0.")] = 0,
+    seed: Annotated[int, option("N", "Default: 0.")] = 0,
     member: shared.Member = None,
     drop: shared.Drop = None,
     keep: shared.Keep = None,
@@ -139,7 +132,7 @@ def tune(
 def refit(
     context: typer.Context,
     run: Annotated[Path, typer.Argument(metavar="RUN", help="The folder of a tuning run.")],
-    data: Data,
+    data: shared.Data,
     out: Out,
     margin: Annotated[
         float,
@@ -183,8 +176,8 @@ def refit(
 def predict(
     context: typer.Context,
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A run's folder, or its model/.")],
-    data: Data,
-    out: Annotated[Path, _option("FILE", "Ends in .csv, .tsv or .parquet.")],
+    data: shared.Data,
+    out: Annotated[Path, option("FILE", "Ends in .csv, .tsv or .parquet.")],
     member: shared.Member = None,
     header: shared.Header = None,
     separator: shared.Separator = None,

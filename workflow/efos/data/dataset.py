@@ -31,6 +31,10 @@ class NumberColumn(Record):
     low: float
     high: float
 
+    @property
+    def width(self) -> int:
+        return 1
+
 
 class CategoryColumn(Record):
     """Each listed category gets an indicator; missing, rare and unseen ones get none."""
@@ -38,6 +42,10 @@ class CategoryColumn(Record):
     kind: Literal["category"] = "category"
     name: str
     categories: tuple[str, ...]
+
+    @property
+    def width(self) -> int:
+        return len(self.categories)
 
 
 class VectorColumn(Record):
@@ -48,6 +56,10 @@ class VectorColumn(Record):
     size: int
     values_per_row: float
     has_negatives: bool
+
+    @property
+    def width(self) -> int:
+        return self.size
 
 
 Column = Annotated[NumberColumn | CategoryColumn | VectorColumn, Field(discriminator="kind")]
@@ -111,3 +123,8 @@ class Dataset(Record):
     """Every column of the table. They name the columns of a later file that has no header."""
     first_index: int = 1
     """The number of a LIBSVM file's first feature."""
+
+    @property
+    def width(self) -> int:
+        """The length of the feature vector."""
+        return sum(column.width for column in self.columns)

@@ -1,8 +1,8 @@
 """Prepared rows as a Spark DataFrame."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 
 from pyspark.ml.linalg import VectorUDT
@@ -10,9 +10,17 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import DoubleType, IntegerType, StringType, StructField, StructType
 
 from efos.data.dataset import BLOCK, DRAW, LABEL, Dataset
+from efos.data.encoding import features_field, write_encoded
+from efos.data.features import Scaling
 from efos.data.inplace import REMOTE_FILE, load_in_place
+from efos.spark.sql import uri
 
 TYPES = {"number": DoubleType(), "category": StringType(), "vector": VectorUDT()}
+OWN_FIELDS = [
+    StructField(LABEL, DoubleType()),
+    StructField(BLOCK, IntegerType()),
+    StructField(DRAW, DoubleType()),
+]
 ONE_FILE_A_PARTITION = {
     "spark.sql.files.maxPartitionBytes": str(2**40),
     "spark.sql.files.openCostInBytes": str(2**40),
@@ -21,28 +29,52 @@ ONE_FILE_A_PARTITION = {
 }
 
 
-def load_rows(spark: SparkSession, folder: Path) -> tuple[Dataset, DataFrame]:
+def column_fields(dataset: Dataset) -> list[StructField]:
+    return [StructField(column.name, TYPES[column.kind]) for column in dataset.columns]
+
+
+def _files(folder: Path, dataset: Dataset) -> list[Path]:
+    """In the order of Spark's scan, which goes by size and then as given."""
+    files = (folder / "rows" / f"part-{number:05}.parquet" for number in range(dataset.partitions))
+    return sorted(files, key=lambda file: -file.stat().st_size)
+
+
+def load_rows(spark: SparkSession, folder: Path) -> DataFrame:
     """The used columns, LABEL, BLOCK and DRAW, in partitions that never depend on the cores."""
     dataset = Dataset.load(folder / "dataset.json")
     if (folder / REMOTE_FILE).exists():
-        return dataset, load_in_place(spark, folder, dataset)
-    schema = StructType(
-        [StructField(column.name, TYPES[column.kind]) for column in dataset.columns]
-    )
-    schema.add(LABEL, DoubleType()).add(BLOCK, IntegerType()).add(DRAW, DoubleType())
-    reader = spark.read.schema(schema)
-    # Spark orders files by size and then as given, while a folder lists them in any order.
-    rows = re.sub(r"[][{}*?\\]", r"\\\g<0>", str(folder.absolute() / "rows"))  # paths are globs
-    paths = [f"file://{rows}/part-{number:05}.parquet" for number in range(dataset.partitions)]
-    if dataset.partitions == 1:
-        return dataset, reader.parquet(*paths).coalesce(1)
+        return load_in_place(spark, folder, dataset)
+    return read_files(spark, [*column_fields(dataset), *OWN_FIELDS], _files(folder, dataset))
+
+
+def load_encoded(
+    spark: SparkSession, folder: Path, dataset: Dataset, scaling: Scaling, scratch: Path
+) -> DataFrame:
+    """The same rows and partitions, with FEATURES for the columns. It reads from `scratch`."""
+    parts = []
+    for file in _files(folder, dataset):
+        write_encoded(file, dataset, scaling, [LABEL, BLOCK, DRAW], scratch / file.name)
+        parts.append(
+            read_files(spark, [features_field(dataset), *OWN_FIELDS], [scratch / file.name])
+        )
+    # One scan of all would order them by their new sizes, and a forest's draws follow the order.
+    return parts[0] if len(parts) == 1 else _planned(spark, parts)
+
+
+def read_files(spark: SparkSession, fields: list[StructField], files: list[Path]) -> DataFrame:
+    """One partition for each file, with its rows in order."""
     # Spark would cut and pack files by the number of cores whenever a query is planned. So plan
-    # the scan now, under settings that do neither, and hand on its RDD.
+    # the scan now, under settings that do neither.
     with _settings(spark, ONE_FILE_A_PARTITION):
-        frame = reader.parquet(*paths)
-        scan = frame._jdf.queryExecution().toRdd()
-    fixed = spark._jsparkSession.internalCreateDataFrame(scan, frame._jdf.schema(), False)
-    return dataset, DataFrame(fixed, spark)
+        return _planned(spark, [spark.read.schema(StructType(fields)).parquet(*map(uri, files))])
+
+
+def _planned(spark: SparkSession, frames: list[DataFrame]) -> DataFrame:
+    """Their partitions, one after the other, beyond the reach of any later plan."""
+    scans = (frame._jdf.queryExecution().toRdd() for frame in frames)
+    rows = reduce(lambda a, b: a.union(b), scans)
+    fixed = spark._jsparkSession.internalCreateDataFrame(rows, frames[0]._jdf.schema(), False)
+    return DataFrame(fixed, spark)
 
 
 @contextmanager

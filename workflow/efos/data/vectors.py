@@ -38,6 +38,32 @@ def sparse(size: int, offsets: np.ndarray, indices: np.ndarray, values: np.ndarr
     return pa.StructArray.from_arrays(parts, fields=list(VECTOR))
 
 
+def compressed(size: int, indices: np.ndarray, values: np.ndarray) -> pa.Array:
+    """From rows × entries, with rising indices. Each is sparse where MLlib's `compressed` is."""
+    stored = values != 0
+    counts = stored.sum(axis=1)
+    dense = 12 * counts + 28 >= 8 * size + 12  # MLlib's count of each form's bytes
+    starts = np.concatenate([[0], np.where(dense, size, counts).cumsum()])
+    if values.shape[1] == size and dense.all():
+        flat = values.ravel()
+    else:
+        places = starts[:-1, None] + np.where(dense[:, None], indices, stored.cumsum(axis=1) - 1)
+        flat = np.zeros(starts[-1])
+        flat[places[stored]] = values[stored]
+    index_starts = np.concatenate([[0], (counts * ~dense).cumsum()])
+    parts = [
+        pa.array(dense.astype(np.int8)),
+        pa.array(np.full(len(dense), size, np.int32), mask=dense),
+        pa.ListArray.from_arrays(
+            pa.array(index_starts, pa.int32()),
+            pa.array(indices[~dense][stored[~dense]]),
+            mask=pa.array(dense),
+        ),
+        pa.ListArray.from_arrays(pa.array(starts, pa.int32()), pa.array(flat)),
+    ]
+    return pa.StructArray.from_arrays(parts, fields=list(VECTOR))
+
+
 def entries(vectors: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each vector's size, and the row, index and value of every stored entry."""
     lengths = vectors.field("values").value_lengths().fill_null(0).to_numpy()

@@ -1,6 +1,5 @@
 """What a block of code costs."""
 
-import re
 import threading
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,6 +11,7 @@ from efos.energy.local import LocalMachine
 from efos.energy.sensors import unreadable
 from efos.energy.settings import EnergySettings
 from efos.errors import EfosError
+from efos.spark.settings import is_local
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -77,7 +77,7 @@ class Meter:
             local.adopt(pid)
         except psutil.Error:
             self._missing.append("Spark's driver JVM")
-        if re.fullmatch(r"local(\[.*\])?", context.master or ""):
+        if is_local(context.master):
             return
         if any(cluster.context is context for cluster in self._clusters):
             return

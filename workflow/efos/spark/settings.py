@@ -1,10 +1,16 @@
 """The `spark` section of the config."""
 
 import hashlib
+import re
 
 from pydantic import PositiveInt
 
 from efos.record import Record
+
+
+def is_local(master: str | None) -> bool:
+    """Whether tasks run in the driver. Under `local-cluster` they do not."""
+    return bool(re.fullmatch(r"local(\[.*\])?", master or ""))
 
 
 class SparkSettings(Record):

@@ -1,6 +1,7 @@
-"""Users' text inside Spark SQL."""
+"""Users' text inside Spark SQL and paths."""
 
 import re
+from pathlib import Path
 
 
 def literal(text: str) -> str:
@@ -11,3 +12,8 @@ def literal(text: str) -> str:
 def identifier(name: str) -> str:
     quoted = "`" + name.replace("`", "``") + "`"
     return f"IDENTIFIER({literal(quoted)})" if "${" in name or "__THIS__" in name else quoted
+
+
+def uri(path: Path) -> str:
+    """For Spark's readers, which take a path as a glob."""
+    return "file://" + re.sub(r"[][{}*?\\]", r"\\\g<0>", str(path.absolute()))

@@ -1,9 +1,11 @@
 """Counted work in joules, and whether the search will repay itself."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from efos.energy.energy import Energy
 from efos.result import Payoff, Point
+from efos.search.objective import Candidate
 from efos.tuning.journal import Fit
 
 SAME_COST = 0.05  # a smaller saving is within the error of the costs
@@ -14,6 +16,12 @@ def cpu_seconds_per_work(fits: Sequence[Fit]) -> float:
     largest = max((fit.work for fit in fits), default=0)
     rates = [fit.cpu_seconds / fit.work for fit in fits if fit.work > largest / 3]
     return min(rates, default=1.0)
+
+
+def pricing(fits: Sequence[Fit], search: Energy) -> Callable[[Candidate], Point]:
+    """States a candidate's work in the joules of the search that ran `fits`."""
+    rate = cpu_seconds_per_work(fits) * search.joules / max(search.cpu_seconds, 1e-9)
+    return lambda c: Point(params=c.setting, score=c.score, work=c.work, joules=c.work * rate)
 
 
 def payoff(chosen: Point, reference: Point, name: str, error: float, spent_joules: float) -> Payoff:

@@ -12,6 +12,7 @@ from pyspark.sql import functions as F
 from efos.algorithms import _scoring as scoring
 from efos.algorithms._base import Reduce, Shape
 from efos.data.dataset import BLOCK, DRAW, LABEL, Split
+from efos.spark.settings import is_local
 
 # Up to this many values, a part is copied to the driver once and scored there.
 DRIVER_CELLS_LOCAL = 30_000_000
@@ -20,9 +21,8 @@ DRIVER_CELLS_CLUSTER = 200_000
 Count = Callable[[scoring.Batch], scoring.Tally]
 
 
-def is_local(frame: DataFrame) -> bool:
-    master = frame.sparkSession.sparkContext.master or ""
-    return master == "local" or master.startswith("local[")
+def _is_local(frame: DataFrame) -> bool:
+    return is_local(frame.sparkSession.sparkContext.master)
 
 
 def with_class_count(label: Column, name: str, classes: int) -> Column:
@@ -41,7 +41,7 @@ def _in_executors(rows: DataFrame, count: Count) -> scoring.Tally:
 
 
 def _fits_driver(frame: DataFrame, cells: float) -> bool:
-    return cells <= (DRIVER_CELLS_LOCAL if is_local(frame) else DRIVER_CELLS_CLUSTER)
+    return cells <= (DRIVER_CELLS_LOCAL if _is_local(frame) else DRIVER_CELLS_CLUSTER)
 
 
 def tally_once(rows: DataFrame, cells: float, count: Count) -> scoring.Tally:
@@ -61,7 +61,7 @@ class Folds:
         self._copies: dict[tuple[int, float], list[scoring.Batch]] = {}
         # A checkpoint is cheaper to read than a cache, but is lost with an executor, and can only
         # be freed by stopping Spark.
-        self._checkpointed = own_session and is_local(frame)
+        self._checkpointed = own_session and _is_local(frame)
         self.frame = frame.localCheckpoint() if self._checkpointed else frame
         if not self._checkpointed and not frame.is_cached:
             frame.persist().count()
@@ -78,8 +78,8 @@ class Folds:
         return self
 
     def rows(self, blocks: Sequence[int], share: float = 1) -> DataFrame:
-        sample = f" AND {DRAW} < {share!r}D" if share < 1 else ""
-        return self.frame.where(f"{BLOCK} IN ({', '.join(map(str, blocks))}){sample}")
+        wanted = F.col(BLOCK).isin(*blocks)
+        return self.frame.where(wanted & (F.col(DRAW) < share) if share < 1 else wanted)
 
     def count(self, blocks: Sequence[int]) -> int:
         return sum(self.split.counts(tuple(blocks)))

@@ -1,5 +1,6 @@
 """From a prepared data set to an algorithm and its cached folds."""
 
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,9 +11,13 @@ from efos.algorithms import algorithm_class
 from efos.algorithms._base import Algorithm, Shape
 from efos.data import features
 from efos.data.dataset import BLOCK, DRAW, LABEL, Dataset
-from efos.data.rows import load_rows
-from efos.resources import width as values_per_row
+from efos.data.encoding import encodable
+from efos.data.inplace import REMOTE_FILE
+from efos.data.rows import load_encoded, load_rows
+from efos.resources import stored_per_row
+from efos.result import DATASET_FILE
 from efos.search.space import Space
+from efos.spark.settings import is_local
 from efos.tuning.folds import Folds, with_class_count
 
 
@@ -22,25 +27,29 @@ class Loaded:
     algorithm: Algorithm
     folds: Folds
     stages: list[Transformer]
-    scratch: list[str]
-    """Columns that the stages add."""
 
 
 def load(spark: SparkSession, prepared: Path, name: str, space: Space, seed: int) -> Loaded:
-    kind = algorithm_class(name)
-    dataset, rows = load_rows(spark, prepared)
+    kind, dataset = algorithm_class(name), Dataset.load(prepared / DATASET_FILE)
     classes = len(dataset.about.classes)
     stages = features.feature_stages(spark, dataset, kind.scaling)
-    featurised = PipelineModel(stages).transform(rows)
-    label = with_class_count(featurised[LABEL], LABEL, classes)
     shape = Shape(
         rows=sum(map(sum, dataset.split.blocks)),
-        width=features.width(dataset),
-        values_per_row=min(values_per_row(dataset), features.width(dataset)),
+        width=dataset.width,
+        values_per_row=min(stored_per_row(dataset), dataset.width),
         classes=classes,
         partitions=dataset.partitions,
     )
-    frame = featurised.select(features.FEATURES, label, BLOCK, DRAW)
+    # Local folds are checkpointed, so they outlive the scratch files.
+    here = is_local(spark.sparkContext.master) and not (prepared / REMOTE_FILE).exists()
+    with tempfile.TemporaryDirectory(prefix="efos-") as scratch:
+        if here and encodable(dataset):
+            rows = load_encoded(spark, prepared, dataset, kind.scaling, Path(scratch))
+        else:
+            rows = PipelineModel(stages).transform(load_rows(spark, prepared))
+        label = with_class_count(rows[LABEL], LABEL, classes)
+        frame = rows.select(features.FEATURES, label, BLOCK, DRAW)
+        folds = Folds(frame, features.FEATURES, dataset.split, shape, own_session=True)
     template = kind.new_template(
         seed,
         featuresCol=features.FEATURES,
@@ -49,10 +58,4 @@ def load(spark: SparkSession, prepared: Path, name: str, space: Space, seed: int
         probabilityCol=features.PROBABILITY,
         rawPredictionCol=features.RAW_PREDICTION,
     )
-    return Loaded(
-        dataset,
-        kind(space, classes, template),
-        Folds(frame, features.FEATURES, dataset.split, shape, own_session=True),
-        stages,
-        featurised.columns[len(rows.columns) :],
-    )
+    return Loaded(dataset, kind(space, classes, template), folds, stages)

@@ -3,16 +3,21 @@
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 from pyspark.ml import PipelineModel
+from pyspark.sql import DataFrame, SparkSession
 
+from efos.data import features
 from efos.data.convert import convert
 from efos.data.dataset import Dataset
+from efos.data.encoding import encodable, features_field, write_encoded
 from efos.data.features import PREDICTED_LABEL
 from efos.data.options import ReadOptions
+from efos.data.rows import column_fields, read_files
 from efos.errors import EfosError
 from efos.files import whole
 from efos.result import DATASET_FILE, MODEL_FOLDER
@@ -40,16 +45,29 @@ def predict(model: Path, data: Sequence[Path], reading: ReadOptions, out: Path) 
         rows = source.metadata.num_rows
         short = rows * len(dataset.columns) < SHORT_JOB_CELLS
         with spark_session(SparkSettings(), short=short) as spark:
-            # One partition for the one file keeps the rows in order.
-            for name in ("maxPartitionBytes", "openCostInBytes"):
-                spark.conf.set(f"spark.sql.files.{name}", 2**40)
-            used = [f"`{column.name.replace('`', '``')}`" for column in dataset.columns]
-            frame = spark.read.parquet(f"file://{table}").select(*used)
-            answers = PipelineModel.load(f"file://{model.absolute()}").transform(frame)
+            pipeline = PipelineModel.load(f"file://{model.absolute()}")
+            answers = _answers(spark, pipeline, dataset, table)
             answers.select(PREDICTED_LABEL).write.parquet(f"file://{labels}")
         with whole(out) as draft:
             _write(source, pq.read_table(labels)[PREDICTED_LABEL], draft)
     return rows
+
+
+def _answers(
+    spark: SparkSession, pipeline: PipelineModel, dataset: Dataset, table: Path
+) -> DataFrame:
+    """Where we recognise the first stage, NumPy stands in for those before the model."""
+    first = pipeline.stages[0].getOrDefault("statement")
+    for scaling in get_args(features.Scaling) if encodable(dataset) else ():
+        if features.statement(dataset, scaling) == first:
+            encoded = table.with_name("encoded.parquet")
+            write_encoded(table, dataset, scaling, [], encoded)
+            # The last stage drops the scratch columns, so they must exist.
+            scratch = (f"0 AS {name}" for name in features.scratch_columns(dataset))
+            frame = read_files(spark, [features_field(dataset)], [encoded])
+            model, naming = pipeline.stages[-2:]
+            return naming.transform(model.transform(frame).selectExpr("*", *scratch))
+    return pipeline.transform(read_files(spark, column_fields(dataset), [table]))
 
 
 def _write(source: pq.ParquetFile, labels: pa.ChunkedArray, out: Path) -> None:

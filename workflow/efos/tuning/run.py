@@ -55,7 +55,7 @@ def open_session(
     dataset: Dataset, runs: Sequence[RunOptions], spark: SparkSettings, energy: EnergySettings
 ) -> Iterator[Session]:
     """Sized to the data, where `spark` leaves that open."""
-    cells = dataset.about.rows * features.width(dataset)
+    cells = dataset.about.rows * dataset.width
     short = cells * sum(run.expected_fits() for run in runs) <= SHORT_JOB_CELLS and not any(
         algorithm_class(run.algorithm).compute_bound for run in runs
     )
@@ -183,7 +183,6 @@ def _published(trainer: Trainer, options: RunOptions) -> Published | None:
 def _pipeline(loaded: Loaded, tuned: Tuned) -> PipelineModel:
     shares, model = tuned.class_shares, tuned.model
     classes = range(loaded.algorithm.classes) if shares is None else shares.argmax(axis=1)
-    raw = [features.RAW_PREDICTION] * model.hasParam("rawPredictionCol")
-    scratch = [*loaded.scratch, *raw, features.PREDICTION]
-    naming = features.label_stage(loaded.dataset, list(classes), scratch)
+    raw = model.hasParam("rawPredictionCol")
+    naming = features.label_stage(loaded.dataset, list(classes), raw=raw)
     return PipelineModel([*loaded.stages, model, naming])

@@ -19,7 +19,8 @@ from efos.energy.meter import Meter
 from efos.search.options import Metric
 from efos.search.space import Setting
 from efos.spark.session import LEAN_SQL, cause_of, restart
-from efos.spark.settings import SparkSettings
+from efos.spark.settings import SparkSettings, is_local
+from efos.spark.sql import uri
 from efos.tuning.engine.knobs import UNCOMPRESSED, UNISOLATED
 from efos.tuning.engine.options import SECRET
 from efos.tuning.engine.records import CHECKPOINT, UNCACHED, Cost, Plan
@@ -49,7 +50,7 @@ class SparkBench:
         self.blocks = loaded.dataset.split.training_blocks(FOLD)
         # A new SparkConf holds what the JVM was started with.
         self.master = SparkConf().get("spark.master") or ""
-        self.local = self.master == "local" or self.master.startswith("local[")
+        self.local = is_local(self.master)
         self.fits = 0
         self._spark = loaded.folds.frame.sparkSession
         self._started_with: dict[str, str] | None = None
@@ -126,9 +127,9 @@ class SparkBench:
 
     def _rows(self, blocks: Sequence[int], partitions: int | None = None) -> DataFrame:
         if (self._prepared / REMOTE_FILE).exists():
-            rows = load_rows(self._spark, self._prepared)[1]
+            rows = load_rows(self._spark, self._prepared)
         else:  # Spark cuts the files as it likes, which it may not do in `load_rows`.
-            rows = self._spark.read.parquet(_glob_free(self._prepared / "rows"))
+            rows = self._spark.read.parquet(uri(self._prepared / "rows"))
         rows = rows.where(rows[BLOCK].isin(*blocks))
         if partitions:
             fewer = partitions == 1 or rows._jdf.rdd().getNumPartitions() > partitions
@@ -166,10 +167,6 @@ class SparkBench:
         self._spark.catalog.clearCache()
         for rdd in self._spark.sparkContext._jsc.getPersistentRDDs().values():
             rdd.unpersist(True)
-
-
-def _glob_free(folder: Path) -> str:
-    return "file://" + "".join("\\" * (c in "[]{}*?\\") + c for c in str(folder.absolute()))
 
 
 def first_line(text: str, settings: SparkSettings) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from efos.search.space import Setting
+from efos.spark.settings import is_local
 from efos.tuning.engine.records import CHECKPOINT, UNCACHED, Plan
 
 UNCOMPRESSED = {"spark.broadcast.compress": "false", "spark.shuffle.compress": "false"}
@@ -36,7 +37,7 @@ def knobs(
     fixed: Collection[str],
 ) -> list[Knob]:
     """`fixed` names the properties and parameters that are not ours to change."""
-    local = master.startswith("local")
+    local = is_local(master)
 
     def setting(properties: Mapping[str, str]) -> Plan:
         return Plan(properties={k: v for k, v in properties.items() if k not in fixed})

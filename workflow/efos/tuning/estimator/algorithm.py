@@ -9,7 +9,7 @@ from efos.algorithms import algorithm_class, algorithm_names
 from efos.algorithms._base import THRESHOLD, Algorithm, Readout, Reduce, Shape, Variant
 from efos.errors import EfosError
 from efos.search.space import Setting, Space
-from efos.tuning.estimator_space import HIDDEN_LAYERS, Tunables
+from efos.tuning.estimator.space import HIDDEN_LAYERS, Tunables
 
 
 def built_in_name(classifier: Any) -> str | None:

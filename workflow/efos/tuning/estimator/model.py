@@ -27,6 +27,9 @@ BEST_MODEL_FOLDER = "bestModel"
 class EnergyTunerModel(Model, MLReadable["EnergyTunerModel"], MLWritable):
     """`bestModel` is a plain MLlib model, and `result` says how it was found and what that cost."""
 
+    # A saved Pipeline names this class by its module, so that must be one that never moves.
+    __module__ = "efos"
+
     def __init__(self, bestModel: Any, result: Result, trials: Sequence[Trial]) -> None:
         super().__init__()
         self.bestModel, self.result, self._trials = bestModel, result, list(trials)

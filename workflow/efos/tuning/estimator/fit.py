@@ -18,17 +18,17 @@ from efos.data.dataset import TEST_BLOCK
 from efos.energy.meter import Meter
 from efos.errors import EfosError
 from efos.search.space import Space
-from efos.tuning.estimator_algorithm import (
+from efos.tuning.estimator.algorithm import (
     Plain,
     built_in_name,
     keeps_shortcuts,
     may_be_multinomial,
 )
-from efos.tuning.estimator_folds import Splitting, StagedFolds, explained, split_rows
-from efos.tuning.estimator_metric import Scorer, metric_name, negated, same_metric
-from efos.tuning.estimator_model import EnergyTunerModel
-from efos.tuning.estimator_space import Grid, Tunables
-from efos.tuning.estimator_stages import Stages, fit_each, label_makers
+from efos.tuning.estimator.folds import Splitting, StagedFolds, explained, split_rows
+from efos.tuning.estimator.metric import Scorer, metric_name, negated, same_metric
+from efos.tuning.estimator.model import EnergyTunerModel
+from efos.tuning.estimator.space import Grid, Tunables
+from efos.tuning.estimator.stages import Stages, fit_each, label_makers
 from efos.tuning.ledger import Ledger
 from efos.tuning.metrics import RANKING_METRICS
 from efos.tuning.options import TuneOptions

@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 
 from efos.result import Point, Result, Trial
 from efos.search.options import Metric
-from efos.tuning.estimator_stages import named
+from efos.tuning.estimator.stages import named
 
 _SAME: dict[str, Metric] = {
     "accuracy": "accuracy",

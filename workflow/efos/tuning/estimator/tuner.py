@@ -16,12 +16,10 @@ from efos.data.options import SplitOptions
 from efos.energy.meter import measure
 from efos.errors import EfosError
 from efos.plugins import suggest
-from efos.tuning.estimator_fit import Request, fit
-from efos.tuning.estimator_folds import Splitting
-from efos.tuning.estimator_model import EnergyTunerModel
+from efos.tuning.estimator.fit import Request, fit
+from efos.tuning.estimator.folds import Splitting
+from efos.tuning.estimator.model import EnergyTunerModel
 from efos.tuning.options import TuneOptions
-
-__all__ = ["EnergyTuner", "EnergyTunerModel"]
 
 TESTED_SPARK = "4.3"
 

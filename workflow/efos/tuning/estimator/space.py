@@ -14,7 +14,7 @@ from efos.plugins import suggest
 from efos.search.objective import Objective, Outcome
 from efos.search.options import SearchOptions
 from efos.search.space import Axis, Range, Setting, Space, Value
-from efos.tuning.estimator_stages import Stages
+from efos.tuning.estimator.stages import Stages
 
 HIDDEN_LAYERS = "hidden_layers"
 _OUR_TYPES = {THRESHOLD: TypeConverters.toFloat, HIDDEN_LAYERS: TypeConverters.toListInt}

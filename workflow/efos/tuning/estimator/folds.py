@@ -23,7 +23,7 @@ from efos.data.names import find, listing
 from efos.data.options import SplitOptions
 from efos.errors import EfosError
 from efos.spark.session import is_alive
-from efos.tuning.estimator_stages import fit_each, named, reads
+from efos.tuning.estimator.stages import fit_each, named, reads
 from efos.tuning.folds import Folds, with_class_count
 
 ROW_PARAMS = ("weightCol", "validationIndicatorCol")
