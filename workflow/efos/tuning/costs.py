@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from statistics import median_low
 
 from efos.energy.energy import Energy
 from efos.result import Payoff, Point
@@ -9,13 +10,18 @@ from efos.search.objective import Candidate
 from efos.tuning.journal import Fit
 
 SAME_COST = 0.05  # a smaller saving is within the error of the costs
+WORK_PER_CLASS = 0.0008  # loading a Java class, and running it before it is compiled
 
 
 def cpu_seconds_per_work(fits: Sequence[Fit]) -> float:
-    """Warm-up only ever adds, so take the quickest of the fits that are large enough to tell."""
+    """From the fits that are large enough to tell. A cold one also did the work of warming up."""
     largest = max((fit.work for fit in fits), default=0)
-    rates = [fit.cpu_seconds / fit.work for fit in fits if fit.work > largest / 3]
-    return min(rates, default=1.0)
+    rates = [
+        fit.cpu_seconds / (fit.work + WORK_PER_CLASS * fit.classes_loaded)
+        for fit in fits
+        if fit.work > largest / 3
+    ]
+    return median_low(rates) if rates else 1.0
 
 
 def pricing(fits: Sequence[Fit], search: Energy) -> Callable[[Candidate], Point]:

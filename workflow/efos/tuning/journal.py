@@ -38,6 +38,8 @@ class Fit(Record):
     work: float = 0
     cpu_seconds: float = 0
     """Of training alone, less the time that the JVM spent compiling."""
+    classes_loaded: int = 0
+    """By the JVM, during training: thousands in the first fit of a kind, then next to none."""
 
 
 class Entry(Record):

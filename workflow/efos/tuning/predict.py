@@ -39,18 +39,24 @@ def predict(model: Path, data: Sequence[Path], reading: ReadOptions, out: Path) 
         raise EfosError(f"{out} is a folder, or the data itself. Give --out another file.")
     dataset = Dataset.load(model / DATASET_FILE)
     with tempfile.TemporaryDirectory(prefix="efos-") as folder:
-        table, labels = Path(folder) / "table.parquet", Path(folder) / "labels"
+        table = Path(folder) / "table.parquet"
         convert(data, reading, table, like=dataset)
         source = pq.ParquetFile(table)
         rows = source.metadata.num_rows
         short = rows * len(dataset.columns) < SHORT_JOB_CELLS
         with spark_session(SparkSettings(), short=short) as spark:
-            pipeline = PipelineModel.load(f"file://{model.absolute()}")
-            answers = _answers(spark, pipeline, dataset, table)
-            answers.select(PREDICTED_LABEL).write.parquet(f"file://{labels}")
+            labels = write_labels(spark, model, dataset, table)
         with whole(out) as draft:
             _write(source, pq.read_table(labels)[PREDICTED_LABEL], draft)
     return rows
+
+
+def write_labels(spark: SparkSession, model: Path, dataset: Dataset, table: Path) -> Path:
+    """Beside `table`, as Parquet."""
+    answers = _answers(spark, PipelineModel.load(f"file://{model.absolute()}"), dataset, table)
+    labels = table.with_name("labels")
+    answers.select(PREDICTED_LABEL).write.parquet(f"file://{labels}")
+    return labels
 
 
 def _answers(

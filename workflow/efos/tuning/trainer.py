@@ -47,19 +47,24 @@ class Trainer:
         self.algorithm, self.folds, self.metric = algorithm, folds, metric
         self._meter, self.evaluate = meter, evaluate
         jvm: Any = folds.frame.sparkSession._jvm
-        self._compiler = jvm.java.lang.management.ManagementFactory.getCompilationMXBean()
+        beans = jvm.java.lang.management.ManagementFactory
+        self._compiler, self._loader = beans.getCompilationMXBean(), beans.getClassLoadingMXBean()
 
     def train(self, setting: Setting, fold: int | None, share: float = 1) -> tuple[Any, Fit]:
         """The model, and what it took."""
         view, blocks = self.folds.view(fold), self.folds.split.training_blocks(fold)
         estimator = self.algorithm.configure(setting, view.shape.width)
+        classes = self._loader.getTotalLoadedClassCount()
         before, compiling_ms = self._meter.read(), self._compiler.getTotalCompilationTime()
         model = estimator.fit(view.rows(blocks, share))
         cpu_seconds = self._meter.read().cpu_seconds - before.cpu_seconds
         compiling = (self._compiler.getTotalCompilationTime() - compiling_ms) / 1000
         # The compiler's clock also runs while it waits for a CPU.
         cpu_seconds -= min(compiling, cpu_seconds / 2)
-        return model, Fit(setting=setting, fold=fold, share=share, cpu_seconds=cpu_seconds)
+        classes = self._loader.getTotalLoadedClassCount() - classes
+        return model, Fit(
+            setting=setting, fold=fold, share=share, cpu_seconds=cpu_seconds, classes_loaded=classes
+        )
 
     def work(self, setting: Setting, effort: float | None, fold: int | None, share: float) -> float:
         rows = self.folds.count(self.folds.split.training_blocks(fold)) * share

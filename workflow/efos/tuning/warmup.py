@@ -8,8 +8,10 @@ from efos.data.convert import convert
 from efos.data.options import ReadOptions, SplitOptions
 from efos.data.prepare import prepare
 from efos.energy.settings import EnergySettings
+from efos.result import MODEL_FOLDER
 from efos.spark.settings import SparkSettings
 from efos.tuning.options import RunOptions
+from efos.tuning.predict import write_labels
 from efos.tuning.run import open_journal, open_session, run
 
 
@@ -30,3 +32,4 @@ def warm_up() -> None:
             for options in runs:
                 with open_journal(prepared, options, Path(folder) / "out") as journal:
                     run(session, journal, prepared, options)
+            write_labels(session.spark, Path(folder) / "out" / MODEL_FOLDER, dataset, table)
