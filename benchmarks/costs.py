@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from scipy.stats import spearmanr
 
 from efos.algorithms import algorithm_names
-from efos.data.dataset import Dataset
+from efos.data.dataset import DATASET_FILE, Dataset
 from efos.data.options import ReadOptions
 from efos.energy.settings import EnergySettings
 from efos.spark.settings import SparkSettings
@@ -30,7 +30,7 @@ REPEATS = 2
 
 def stated_and_warm(prepared: Path, options: RunOptions, out: Path) -> list[tuple[float, float]]:
     """The search starts on a cold JVM, as a user's does. The repeats follow in the same one."""
-    dataset, pairs = Dataset.load(prepared / "dataset.json"), []
+    dataset, pairs = Dataset.load(prepared / DATASET_FILE), []
     with open_session(dataset, [options], SparkSettings(), EnergySettings()) as session:
         with open_journal(prepared, options, out) as journal:
             result = run(session, journal, prepared, options)

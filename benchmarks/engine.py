@@ -10,10 +10,9 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from efos.data.dataset import Dataset
+from efos.data.dataset import DATASET_FILE, Dataset
 from efos.data.options import ReadOptions
 from efos.energy.settings import EnergySettings
-from efos.result import DATASET_FILE
 from efos.search.space import Setting, describe
 from efos.spark.session import LEAN_SQL
 from efos.spark.settings import SparkSettings

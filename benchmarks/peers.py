@@ -26,7 +26,7 @@ from pyspark.sql import DataFrame
 
 from efos.algorithms import algorithm_class
 from efos.algorithms._base import camel
-from efos.data.dataset import LABEL, TEST_BLOCK, Dataset
+from efos.data.dataset import DATASET_FILE, LABEL, TEST_BLOCK, Dataset
 from efos.data.features import PREDICTION, PROBABILITY
 from efos.energy.meter import measure
 from efos.resources import heap_mb
@@ -174,7 +174,7 @@ PEERS = {"optuna": optuna_tpe, "flaml": flaml_cfo, "expert": expert, "tvs": trai
 
 
 def main(peer: str, algorithm: str, prepared: str, out: str) -> None:
-    dataset = Dataset.load(Path(prepared) / "dataset.json")
+    dataset = Dataset.load(Path(prepared) / DATASET_FILE)
     settings = SparkSettings(cores=min(dataset.partitions, 2), memory_mb=heap_mb(dataset))
     space = Space.of(algorithm_class(algorithm).paper_space)
     with spark_session(settings) as spark, tempfile.TemporaryDirectory() as scratch:

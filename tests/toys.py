@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from efos.data.blocks import KEY, Plan, follow_plan, make_plan
 from efos.data.convert import convert
 from efos.data.options import ReadOptions, SplitOptions
 from efos.data.prepare import prepare
@@ -35,6 +36,13 @@ def prepared(folder, **table):
     convert([write_table(folder / "toy.csv", **table)], options, folder / "table.parquet")
     prepare(folder / "table.parquet", options, SplitOptions(), 0, folder / "prepared", name="toy")
     return folder / "prepared"
+
+
+def assign_blocks(frame, label, features, split, seed, **by):
+    """The split, and the frame with each row's block and draw."""
+    plan = Plan(label=label, features=tuple(features), seed=seed, **by)
+    counts, plan = make_plan(frame, plan, split, ())
+    return counts, follow_plan(frame, plan).drop(KEY)
 
 
 @dataclass

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from pyspark.ml.linalg import SparseVector, Vectors
+from toys import assign_blocks
 
 from efos.data import dataset as dataset_module
-from efos.data.blocks import assign_blocks
 from efos.data.dataset import BLOCK, DRAW, LABEL, TEST_BLOCK
 from efos.data.options import ReadOptions, SplitOptions
 from efos.data.remote import prepare_remote

@@ -86,7 +86,7 @@ def test_since_process_start(sensor):
 def test_wrong_use_gets_a_message():
     with pytest.raises(efos.EfosError, match="has not started"):
         efos.measure().read()
-    with pytest.raises(efos.EfosError, match="pue: Input should be greater"):
+    with pytest.raises(efos.EfosError, match="pue: input should be greater"):
         efos.measure(pue=0)
 
 

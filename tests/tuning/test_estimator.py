@@ -20,9 +20,9 @@ from pyspark.ml.feature import (
 from pyspark.ml.regression import LinearRegression
 from pyspark.ml.tuning import ParamGridBuilder
 from pyspark.sql import DataFrame, SparkSession
+from toys import assign_blocks
 
 from efos import EfosError, EnergyTuner, EnergyTunerModel
-from efos.data.blocks import assign_blocks
 from efos.data.dataset import BLOCK, TEST_BLOCK
 from efos.data.options import SplitOptions
 

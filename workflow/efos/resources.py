@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from efos.data.dataset import CategoryColumn, Dataset, VectorColumn
+from efos.data.dataset import DATASET_FILE, CategoryColumn, Dataset, VectorColumn
 from efos.energy.host import usable_cpus
 from efos.spark.settings import SparkSettings
 
@@ -71,7 +71,7 @@ def cpus() -> int:
 
 def _dataset(input: Any) -> Dataset | None:
     """None until it is prepared. Snakemake asks again before it starts the job."""
-    file = Path(input.prepared) / "dataset.json"
+    file = Path(input.prepared) / DATASET_FILE
     return Dataset.load(file) if file.is_file() else None
 
 

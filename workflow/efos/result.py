@@ -13,7 +13,6 @@ from efos.tuning.engine.records import Engine
 RESULT_FILE = "result.json"
 TRIALS_FILE = "trials.parquet"
 MODEL_FOLDER = "model"
-DATASET_FILE = "dataset.json"  # in a prepared folder, and in a model's
 
 
 class Trial(Record):

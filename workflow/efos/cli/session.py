@@ -9,13 +9,13 @@ from rich.console import Console
 from rich.text import Text
 
 from efos.cli.shared import from_options
-from efos.data.dataset import Dataset
+from efos.data.dataset import DATASET_FILE, Dataset
 from efos.data.options import ReadOptions
 from efos.energy.settings import EnergySettings
 from efos.energy.trace import read_trace
 from efos.report.page import write_page
 from efos.report.terminal import print_results
-from efos.result import DATASET_FILE, Result
+from efos.result import Result
 from efos.search.objective import PowerReadings
 from efos.spark.jvm import archive_path
 from efos.spark.settings import SparkSettings

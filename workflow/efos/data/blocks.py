@@ -11,7 +11,6 @@ from pyspark.sql.types import BooleanType, DateType, NumericType
 from efos.data import folds
 from efos.data.dataset import BLOCK, DRAW, TEST_BLOCK, Split
 from efos.data.limits import MAX_CLASSES
-from efos.data.names import find
 from efos.data.options import SplitOptions
 from efos.errors import EfosError
 from efos.record import Record
@@ -41,33 +40,6 @@ class Plan(Record):
 
 def column(name: str) -> Column:
     return sql.expr(identifier(name))
-
-
-def assign_blocks(
-    frame: DataFrame,
-    label_index_column: str,
-    feature_columns: Sequence[str],
-    split: SplitOptions,
-    seed: int,
-    time_column: str | None = None,
-    group_column: str | None = None,
-    classes: Sequence[str] = (),
-) -> tuple[Split, DataFrame]:
-    """Add BLOCK and DRAW, which follow from the rows and the seed alone.
-
-    The label is an index from 0, and `classes` name the indices in messages.
-    """
-    if time_column and group_column:
-        raise EfosError("Give a time column or a group column, not both.")
-    plan = Plan(
-        label=label_index_column,
-        features=tuple(feature_columns),
-        seed=seed,
-        time_column=time_column and find(time_column, frame.columns, "the time column"),
-        group_column=group_column and find(group_column, frame.columns, "the group column"),
-    )
-    counts, plan = make_plan(frame, plan, split, classes)
-    return counts, follow_plan(frame, plan).drop(KEY)
 
 
 def make_plan(

@@ -7,6 +7,8 @@ from pydantic import Field
 from efos.data.options import ReadOptions
 from efos.record import Record
 
+DATASET_FILE = "dataset.json"  # in a prepared folder, and in a model's
+
 # Columns that prepared rows carry beside the user's own.
 LABEL = "efos_label"  # double: the class's index
 BLOCK = "efos_block"  # int: TEST_BLOCK, or 0, 1, ...

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from efos.data import folds, vectors
 from efos.data.dataset import (
     BLOCK,
+    DATASET_FILE,
     DRAW,
     LABEL,
     TEST_BLOCK,
@@ -83,7 +84,7 @@ def prepare(
         for number, part in enumerate(np.array_split(np.arange(len(rows)), dataset.partitions)):
             path = draft / "rows" / f"part-{number:05}.parquet"
             _write(spill.rows(int(part[0]), len(part)), path)
-        dataset.save(draft / "dataset.json")
+        dataset.save(draft / DATASET_FILE)
     return dataset
 
 

@@ -14,6 +14,7 @@ from efos.data import cells, labels, selection
 from efos.data.blocks import KEY, Plan, column, follow_plan, make_plan
 from efos.data.dataset import (
     BLOCK,
+    DATASET_FILE,
     LABEL,
     TEST_BLOCK,
     CategoryColumn,
@@ -101,7 +102,7 @@ def prepare_remote(
         expected_shape=expected_shape,
     )
     with whole(out) as draft:
-        dataset.save(draft / "dataset.json")
+        dataset.save(draft / DATASET_FILE)
         Remote(uri=uri, files=files, plan=plan).save(draft / REMOTE_FILE)
     return dataset
 

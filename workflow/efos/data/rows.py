@@ -9,7 +9,7 @@ from pyspark.ml.linalg import VectorUDT
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import DoubleType, IntegerType, StringType, StructField, StructType
 
-from efos.data.dataset import BLOCK, DRAW, LABEL, Dataset
+from efos.data.dataset import BLOCK, DATASET_FILE, DRAW, LABEL, Dataset
 from efos.data.encoding import features_field, write_encoded
 from efos.data.features import Scaling
 from efos.data.inplace import REMOTE_FILE, load_in_place
@@ -41,7 +41,7 @@ def _files(folder: Path, dataset: Dataset) -> list[Path]:
 
 def load_rows(spark: SparkSession, folder: Path) -> DataFrame:
     """The used columns, LABEL, BLOCK and DRAW, in partitions that never depend on the cores."""
-    dataset = Dataset.load(folder / "dataset.json")
+    dataset = Dataset.load(folder / DATASET_FILE)
     if (folder / REMOTE_FILE).exists():
         return load_in_place(spark, folder, dataset)
     return read_files(spark, [*column_fields(dataset), *OWN_FIELDS], _files(folder, dataset))

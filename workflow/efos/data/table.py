@@ -73,8 +73,3 @@ class Table:
                 if pa.types.is_string(column.type):  # its offsets end at 2 GB
                     column = column.cast(pa.large_string())
                 yield name, column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-
-
-def reading_notes(table: Path) -> list[str]:
-    """What conversion skipped or renamed."""
-    return Table(table).reading.notes

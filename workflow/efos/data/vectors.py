@@ -45,7 +45,7 @@ def compressed(size: int, indices: np.ndarray, values: np.ndarray) -> pa.Array:
     dense = 12 * counts + 28 >= 8 * size + 12  # MLlib's count of each form's bytes
     starts = np.concatenate([[0], np.where(dense, size, counts).cumsum()])
     if values.shape[1] == size and dense.all():
-        flat = values.ravel()
+        flat = values.ravel() + 0.0  # MLlib drops zeros, and so their sign
     else:
         places = starts[:-1, None] + np.where(dense[:, None], indices, stored.cumsum(axis=1) - 1)
         flat = np.zeros(starts[-1])

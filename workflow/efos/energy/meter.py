@@ -4,7 +4,6 @@ import threading
 from typing import TYPE_CHECKING, Any, Self
 
 import psutil
-from pydantic import ValidationError
 
 from efos.energy.energy import JOULES_PER_KWH, Energy, is_measurement, joined
 from efos.energy.local import LocalMachine
@@ -163,13 +162,7 @@ def measure(**settings: Any) -> Meter:
 
     A `trace` that was measured on this machine calibrates the estimate.
     """
-    try:
-        checked = EnergySettings(**settings)
-    except ValidationError as error:
-        first = error.errors()[0]
-        key = "".join(f"{part}: " for part in first["loc"])
-        reason = first["msg"].removeprefix("Value error, ")
-        raise EfosError(f"An energy setting is wrong. {key}{reason}.") from None
+    checked = EnergySettings.checked(settings)
     if checked.trace is None:
         return Meter(checked)
     from efos.energy.trace import calibrated, read_trace

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import pyspark
 from filelock import FileLock, Timeout
@@ -40,6 +41,16 @@ def jvm_options(*, short: bool, cores: int) -> list[str]:
         f"-Dlog4j2.configurationFile={LOGGING.as_uri()}",
         *(_SHORT_JOB if short else _LONG_JOB),
     ]
+
+
+def avoid_vector_api(view: Any) -> None:
+    """Without the optimising compiler, netlib's Vector API kernels take 3 times its plain ones.
+
+    The library has no switch. It chooses once, by this property, so call this before any fit.
+    """
+    version = view.System.setProperty("java.version", "11")
+    view.dev.ludovic.netlib.blas.BLAS.getInstance()
+    view.System.setProperty("java.version", version)
 
 
 def hot_jars() -> str:

@@ -118,7 +118,10 @@ def spark_session(settings: SparkSettings, *, short: bool = False) -> Iterator[S
         conf |= settings.conf
         own_options = settings.conf.get("spark.driver.extraJavaOptions", "")
         conf["spark.driver.extraJavaOptions"] = f"{_java_words(options)} {own_options}"
-        yield stack.enter_context(_driver(conf, env, scratch))
+        spark = stack.enter_context(_driver(conf, env, scratch))
+        if short:
+            jvm.avoid_vector_api(spark._jvm)
+        yield spark
 
 
 @contextmanager

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from efos.data.convert import convert
-from efos.data.dataset import Dataset
+from efos.data.dataset import DATASET_FILE, Dataset
 from efos.data.options import ReadOptions, is_remote
 from efos.data.prepare import prepare
 from efos.energy.settings import EnergySettings
 from efos.errors import EfosError, Untunable
-from efos.result import DATASET_FILE, MODEL_FOLDER, RESULT_FILE, Result
+from efos.result import MODEL_FOLDER, RESULT_FILE, Result
 from efos.search.objective import PowerReadings
 from efos.spark.settings import SparkSettings
 from efos.tuning.evaluator import Progress

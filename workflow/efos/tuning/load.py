@@ -10,12 +10,11 @@ from pyspark.sql import SparkSession
 from efos.algorithms import algorithm_class
 from efos.algorithms._base import Algorithm, Shape
 from efos.data import features
-from efos.data.dataset import BLOCK, DRAW, LABEL, Dataset
+from efos.data.dataset import BLOCK, DATASET_FILE, DRAW, LABEL, Dataset
 from efos.data.encoding import encodable
 from efos.data.inplace import REMOTE_FILE
 from efos.data.rows import load_encoded, load_rows
 from efos.resources import stored_per_row
-from efos.result import DATASET_FILE
 from efos.search.space import Space
 from efos.spark.settings import is_local
 from efos.tuning.folds import Folds, with_class_count

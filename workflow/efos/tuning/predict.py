@@ -13,14 +13,14 @@ from pyspark.sql import DataFrame, SparkSession
 
 from efos.data import features
 from efos.data.convert import convert
-from efos.data.dataset import Dataset
+from efos.data.dataset import DATASET_FILE, Dataset
 from efos.data.encoding import encodable, features_field, write_encoded
 from efos.data.features import PREDICTED_LABEL
 from efos.data.options import ReadOptions
 from efos.data.rows import column_fields, read_files
 from efos.errors import EfosError
 from efos.files import whole
-from efos.result import DATASET_FILE, MODEL_FOLDER
+from efos.result import MODEL_FOLDER
 from efos.spark.session import spark_session
 from efos.spark.settings import SparkSettings
 

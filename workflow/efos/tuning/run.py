@@ -14,7 +14,7 @@ from pyspark.sql import SparkSession
 
 from efos.algorithms import algorithm_class
 from efos.data import features
-from efos.data.dataset import TEST_BLOCK, Dataset
+from efos.data.dataset import DATASET_FILE, TEST_BLOCK, Dataset
 from efos.energy.energy import Energy
 from efos.energy.meter import Meter
 from efos.energy.settings import EnergySettings
@@ -23,7 +23,7 @@ from efos.files import whole
 from efos.fingerprint import tuning_code
 from efos.report.published import published_settings
 from efos.resources import cpus, heap_mb
-from efos.result import DATASET_FILE, MODEL_FOLDER, RESULT_FILE, TRIALS_FILE, Published, Result
+from efos.result import MODEL_FOLDER, RESULT_FILE, TRIALS_FILE, Published, Result
 from efos.search.objective import PowerReadings
 from efos.spark.session import become_local, spark_session
 from efos.spark.settings import SparkSettings
