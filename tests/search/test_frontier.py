@@ -80,3 +80,11 @@ def test_the_front_and_each_way_to_pick():
         pick: choose(front, pick, lambda _: 0.01).work for pick in ("one_se", "best", 0.6, 0.99)
     }
     assert picks == {"one_se": 3, "best": 4, 0.6: 1, 0.99: 4}
+
+
+@pytest.mark.parametrize(("slope", "grown"), [(0, {3}), (0.002, {2, 3})])
+def test_a_runner_up_grows_only_if_growing_paid_for_the_leader(slope, grown):
+    spec = {"max_iter": ITERATIONS, "k": [2, 3]}
+    toy = Toy(spec, lambda s: 0.5 + s["k"] / 200 + slope * s["max_iter"], ITERATED)
+    frontier.search(toy, OPTIONS)
+    assert {setting["k"] for setting, _ in toy.asked if setting["max_iter"] > 10} == grown

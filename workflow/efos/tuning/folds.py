@@ -1,5 +1,6 @@
 """Featurised rows, cached once, and tallies over any part of them."""
 
+import math
 import pickle
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
@@ -62,16 +63,22 @@ class Folds:
         # A checkpoint is cheaper to read than a cache, but is lost with an executor, and can only
         # be freed by stopping Spark.
         self._checkpointed = own_session and _is_local(frame)
-        self.frame = frame.localCheckpoint() if self._checkpointed else frame
-        if not self._checkpointed and not frame.is_cached:
-            frame.persist().count()
+        self._samples: dict[tuple[tuple[int, ...], float], DataFrame] = {}
+        self.frame = frame if frame.is_cached else self._hold(frame)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
         if error is None and not self._checkpointed:
-            self.frame.unpersist()
+            for frame in (self.frame, *self._samples.values()):
+                frame.unpersist()
+
+    def _hold(self, frame: DataFrame) -> DataFrame:
+        if self._checkpointed:
+            return frame.localCheckpoint()
+        frame.persist().count()
+        return frame
 
     def view(self, fold: int | None) -> "Folds":
         """The rows as a fold sees them. Features that are learnt from the rows differ by fold."""
@@ -79,14 +86,23 @@ class Folds:
 
     def rows(self, blocks: Sequence[int], share: float = 1) -> DataFrame:
         wanted = F.col(BLOCK).isin(*blocks)
-        return self.frame.where(wanted & (F.col(DRAW) < share) if share < 1 else wanted)
+        if share == 1:
+            return self.frame.where(wanted)
+        # Left in the whole's partitions, a sample would cost each iteration as many tasks.
+        if (key := (tuple(blocks), share)) not in self._samples:
+            sample = self.frame.where(wanted & (F.col(DRAW) < share))
+            if self.shape.partitions > 1:
+                sample = sample.repartition(math.ceil(self.shape.partitions * share), DRAW)
+                sample = sample.sortWithinPartitions(DRAW, BLOCK, LABEL)
+            self._samples[key] = self._hold(sample)
+        return self._samples[key]
 
     def count(self, blocks: Sequence[int]) -> int:
         return sum(self.split.counts(tuple(blocks)))
 
     def reducer(self, blocks: Sequence[int], share: float = 1) -> Reduce:
-        def vectors(blocks: Sequence[int]) -> DataFrame:
-            rows = self.rows(blocks, share)
+        def vectors(wanted: Sequence[int]) -> DataFrame:
+            rows = self.rows(blocks, share).where(F.col(BLOCK).isin(*wanted))
             return rows.select(F.unwrap_udt(rows[self.features]).alias("x"), rows[LABEL].alias("y"))
 
         def tally(count: Count) -> scoring.Tally:

@@ -33,8 +33,10 @@ def search(objective: Objective, options: SearchOptions) -> Outcome:
         if name not in shortcuts and len(axis.values) > 1
     ]
     probe = _probe(objective)
-    for setting in _explore(objective, probe, searched, options.seed) if searched else [probe]:
-        _climb(objective, setting)
+    survivors = _explore(objective, probe, searched, options.seed) if searched else [probe]
+    hopeful = True
+    for setting in survivors:
+        hopeful = _climb(objective, setting, hopeful=hopeful)
     return Outcome(stopped="more search would not pay")
 
 
@@ -135,7 +137,8 @@ def _survivors(objective: Objective, tried: list[Candidate]) -> list[Setting]:
     return [c.setting for c in survivors + [cheapest] * (cheapest not in survivors)]
 
 
-def _climb(objective: Objective, start: Setting) -> None:
+def _climb(objective: Objective, start: Setting, *, hopeful: bool) -> bool:
+    """Unless `hopeful`, only a gain in score makes it grow. Returns whether hope remains."""
     known, axes = objective.structure, objective.space.axes
     growing = [name for name in axes if name in known.growth]
     setting: dict[str, Any] = start | {n: axes[n].values[-1] for n in growing if n in known.nested}
@@ -145,20 +148,27 @@ def _climb(objective: Objective, start: Setting) -> None:
         setting[known.iterations] = axes[known.iterations].values[0]
 
     found: list[Any] = []
+    rungs: list[float] = []
     while (sweep := objective.sweep(setting)).candidates:
         found += sweep.candidates
         best, grown = _best(found), {}
+        rungs.append(best)
         for name in growing:
             larger = [value for value in axes[name].values if value > setting[name]]
             iterating = name == known.iterations
             if not larger or (iterating and sweep.converged):
                 continue
             factor = known.growth[name]
-            before = _best(c for c in found if c.setting[name] <= setting[name] / factor**0.5)
-            gained = best - before > WORTHWHILE * objective.standard_error(best)
+            smaller = [c for c in found if c.setting[name] <= setting[name] / factor**0.5]
+            gained = _gained(objective, _best(smaller), best) if smaller else hopeful
             # A network can sit at the baseline for a while and then take off.
-            if gained or (iterating and sweep.learning):
+            if gained or (hopeful and iterating and sweep.learning):
                 grown[name] = min(larger, key=lambda v: abs(v - setting[name] * factor))
         if not grown or objective.standard_error(best) == 0 < best:
-            return
+            break
         setting = setting | grown
+    return _gained(objective, rungs[0], rungs[-1]) if rungs[1:] else hopeful
+
+
+def _gained(objective: Objective, before: float, after: float) -> bool:
+    return after - before > WORTHWHILE * objective.standard_error(after)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.ml import PipelineModel
+from pyspark.ml import PipelineModel, Transformer
 from pyspark.ml.linalg import VectorUDT
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -75,6 +75,10 @@ def _held(frame: DataFrame, caches: ExitStack) -> DataFrame:
     return frame.persist()
 
 
+def _learn(stages: Sequence[Any]) -> bool:
+    return not all(isinstance(stage, Transformer) for stage in stages)
+
+
 def _require(frame: DataFrame, name: str, param: str) -> Any:
     if name not in frame.columns:
         shown = listing(c for c in frame.columns if not c.startswith("efos_"))
@@ -95,7 +99,7 @@ def _values(frame: DataFrame, name: str) -> Column:
 def split_rows(
     frame: DataFrame, stages: Sequence[Any], classifier: Any, how: Splitting, caches: ExitStack
 ) -> Rows:
-    """`stages` are those that are still to run. With any, the result is cached."""
+    """`stages` are those that are still to run. If each fold fits them, the rows are cached."""
     label = classifier.getLabelCol()
     kind = _require(frame, label, "labelCol")
     if not isinstance(kind, NumericType):
@@ -135,7 +139,7 @@ def split_rows(
         .sortWithinPartitions(KEY, LABEL, BLOCK, *ties)
         .drop(KEY)
     )
-    if stages:
+    if _learn(stages):
         ordered = _held(ordered, caches)
         ordered.count()
         source.unpersist()
@@ -183,6 +187,7 @@ class StagedFolds(Folds):
         fold: int | None = None,
     ) -> None:
         self._views: dict[int, Folds] = {}
+        self._caches, self._learns = caches, _learn(stages)
         self._view_of = lambda fold: StagedFolds(
             rows, stages, classifier, caches, lean=lean, features=features, fold=fold
         )
@@ -212,8 +217,11 @@ class StagedFolds(Folds):
         shape = Shape(sum(map(sum, split.blocks)), width, values, classes, rows.partitions)
         super().__init__(frame, features or "", split, shape, own_session=False)
 
+    def _hold(self, frame: DataFrame) -> DataFrame:
+        return _held(frame, self._caches)
+
     def view(self, fold: int | None) -> Folds:
-        if fold is None or not self.models:
+        if fold is None or not self._learns:
             return self
         if fold not in self._views:
             self._views[fold] = self._view_of(fold)
