@@ -1,7 +1,9 @@
 """Each reuse, against a real refit that Spark itself scores."""
 
+import numpy as np
 import pytest
 import toys
+from pyspark.ml.clustering import KMeansModel
 from pyspark.ml.evaluation import MulticlassClassificationEvaluator
 
 from efos.data.dataset import LABEL
@@ -76,6 +78,33 @@ def test_converged_clusters_are_those_of_a_longer_fit(evaluator_for):
     label = members.groupby(PREDICTION)[LABEL].agg(lambda labels: labels.mode()[0])
     assert evaluator.score(long, 0) == (scored[PREDICTION].map(label) == scored[LABEL]).mean()
     assert len(evaluator.fits) == 1
+
+
+@pytest.mark.parametrize("distance", ["euclidean", "cosine"])
+def test_continued_clusters_are_those_of_a_fresh_fit(evaluator_for, distance, tmp_path):
+    fixed = {"k": 6, "tol": 1e-9, "distance_measure": distance}
+    evaluator, trainer = evaluator_for("kmeans", fixed | {"max_iter": [1, 2, 4]})
+    evaluator.keep_models = True
+    for limit in (1, 2, 4):
+        evaluator.sweep(fixed | {"max_iter": limit})
+    fresh, whole = trainer.final(fixed | {"max_iter": 4}, 0)
+    last, continued = evaluator.source(fixed | {"max_iter": 4})
+    continued.save(str(tmp_path / "model"))
+    saved = KMeansModel.load(str(tmp_path / "model"))
+
+    assert np.allclose(saved.clusterCenters(), fresh.clusterCenters(), rtol=0, atol=1e-12)
+    assert sorted(map(str, saved.extractParamMap().values())) == sorted(
+        map(str, fresh.extractParamMap().values())
+    )
+    assert last.work < whole.work / 2
+    assert sum(fit.work for fit in evaluator.fits if fit.fold == 0) == pytest.approx(whole.work)
+
+
+def test_without_reuse_clusters_start_afresh(evaluator_for):
+    evaluator, _ = evaluator_for("kmeans", {"k": 6, "max_iter": [1, 2]}, reuse=False)
+    for limit in (1, 2):
+        evaluator.score({"k": 6, "max_iter": limit}, 0)
+    assert evaluator.fits[1].work > evaluator.fits[0].work
 
 
 @pytest.mark.parametrize(

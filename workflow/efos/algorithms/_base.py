@@ -165,6 +165,14 @@ class Algorithm:
         """What the fit answers for: itself alone, or `everything` in the space that it can."""
         return Readout()
 
+    def can_continue(self, model: Any) -> bool:
+        """Whether `continued` can take this model to a larger number of iterations."""
+        return False
+
+    def continued(self, model: Any, estimator: Any, rows: Any) -> Any:
+        """What `estimator.fit(rows)` would give, from a model that differs by fewer iterations."""
+        raise NotImplementedError
+
     def cut(self, model: Any, wanted: Setting) -> Any:
         """For `nested` parameters: the part of a model that `wanted` names, as an MLlib model."""
         raise NotImplementedError

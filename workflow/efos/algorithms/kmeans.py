@@ -33,7 +33,35 @@ class Kmeans(base.Algorithm):
         return 0.4 + shape.rows * 2e-6 + 8 * distances + iterations * a_pass
 
     def effort(self, model: Any) -> int:
-        return model.summary.numIter
+        return model._java_obj.parentModel().numIter()
+
+    def can_continue(self, model: Any) -> bool:
+        return model.getSolver() == "row" and self.effort(model) == model.getMaxIter()
+
+    def continued(self, model: Any, estimator: Any, rows: Any) -> Any:
+        """An iteration depends on the centres alone. Only MLlib's RDD trainer can be given them."""
+        from pyspark.mllib.util import MLUtils
+
+        spark, done = rows.sparkSession._jvm.org.apache.spark, self.effort(model)
+        vectors = MLUtils.convertVectorColumnsFromML(rows.select(model.getFeaturesCol()))
+        encoder = spark.sql.Encoders.udt(spark.mllib.linalg.VectorUDT())
+        further = (
+            spark.mllib.clustering.KMeans()
+            .setK(len(model.clusterCenters()))
+            .setInitialModel(model._java_obj.parentModel())
+            .setMaxIterations(estimator.getMaxIter() - done)
+            .setEpsilon(model.getTol())
+            .setDistanceMeasure(model.getDistanceMeasure())
+            .run(getattr(vectors._jdf, "as")(encoder).rdd())
+        )
+        whole = spark.mllib.clustering.KMeansModel(
+            further.clusterCenters(),
+            further.distanceMeasure(),
+            further.trainingCost(),
+            done + further.numIter(),
+        )
+        wrapped = spark.ml.clustering.KMeansModel(estimator.uid, whole)
+        return estimator._copyValues(estimator._create_model(wrapped))
 
     def _geometry(self, model: Any) -> tuple[np.ndarray, bool]:
         return np.array(model.clusterCenters()), model.getDistanceMeasure() == "cosine"

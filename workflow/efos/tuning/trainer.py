@@ -49,14 +49,21 @@ class Trainer:
         jvm: Any = folds.frame.sparkSession._jvm
         beans = jvm.java.lang.management.ManagementFactory
         self._compiler, self._loader = beans.getCompilationMXBean(), beans.getClassLoadingMXBean()
+        self._unfinished: dict[tuple[Any, ...], tuple[Any, Fit]] = {}
 
-    def train(self, setting: Setting, fold: int | None, share: float = 1) -> tuple[Any, Fit]:
-        """The model, and what it took."""
+    def train(
+        self, setting: Setting, fold: int | None, share: float = 1, shorter: Any = None
+    ) -> tuple[Any, Fit]:
+        """The model, and what it took. Given a `shorter` model, go on from that."""
         view, blocks = self.folds.view(fold), self.folds.split.training_blocks(fold)
         estimator = self.algorithm.configure(setting, view.shape.width)
         classes = self._loader.getTotalLoadedClassCount()
         before, compiling_ms = self._meter.read(), self._compiler.getTotalCompilationTime()
-        model = estimator.fit(view.rows(blocks, share))
+        rows = view.rows(blocks, share)
+        if shorter:
+            model = self.algorithm.continued(shorter, estimator, rows)
+        else:
+            model = estimator.fit(rows)
         cpu_seconds = self._meter.read().cpu_seconds - before.cpu_seconds
         compiling = (self._compiler.getTotalCompilationTime() - compiling_ms) / 1000
         # The compiler's clock also runs while it waits for a CPU.
@@ -80,9 +87,15 @@ class Trainer:
         self, setting: Setting, fold: int, share: float, thresholds: np.ndarray, *, everything: bool
     ) -> tuple[Any, Fit]:
         """Train and validate. A failure that is the setting's own goes into the Fit."""
+        limit = self.algorithm.shortcuts.iterations
+        line = (fold, share, *sorted(item for item in setting.items() if item[0] != limit))
+        shorter, repeated = self._shorter(line, setting)
         try:
-            model, fit = self.train(setting, fold, share)
-            return model, self._validate(model, fit, fold, thresholds, everything)
+            model, fit = self.train(setting, fold, share, shorter)
+            fit = self._validate(model, fit, fold, thresholds, everything)
+            if everything and self.algorithm.can_continue(model):
+                self._unfinished[line] = model, fit
+            return model, fit.model_copy(update={"work": fit.work - repeated})
         except (Py4JJavaError, PySparkException) as error:
             if not is_alive():
                 raise
@@ -90,6 +103,15 @@ class Trainer:
             if _NOT_THE_SETTING.search(cause):
                 raise EfosError(f"Spark failed: {cause[:600]} Mend that, and run again.") from error
             return None, Fit(setting=setting, fold=fold, share=share, error=cause)
+
+    def _shorter(self, line: tuple[Any, ...], setting: Setting) -> tuple[Any, float]:
+        """An earlier model that lacks only iterations, if there is one, and the work in it."""
+        if line in self._unfinished:
+            model, fit = self._unfinished[line]
+            value, limit = self.algorithm.value, str(self.algorithm.shortcuts.iterations)
+            if value(fit.setting, limit) < value(setting, limit):
+                return model, fit.work
+        return None, 0
 
     def _validate(
         self, model: Any, fit: Fit, fold: int, thresholds: np.ndarray, everything: bool
