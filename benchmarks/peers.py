@@ -24,16 +24,15 @@ from pyspark.ml.functions import vector_to_array
 from pyspark.ml.tuning import TrainValidationSplit
 from pyspark.sql import DataFrame
 
-from efos.algorithms import algorithm_class
 from efos.algorithms._base import camel
 from efos.data.dataset import DATASET_FILE, LABEL, TEST_BLOCK, Dataset
 from efos.data.features import PREDICTION, PROBABILITY
-from efos.energy.meter import measure
-from efos.resources import heap_mb
-from efos.search.space import Setting, Space
-from efos.spark.session import spark_session
+from efos.energy.settings import EnergySettings
+from efos.search.space import Setting
 from efos.spark.settings import SparkSettings
 from efos.tuning.load import Loaded, load
+from efos.tuning.options import RunOptions
+from efos.tuning.run import open_session
 
 SEED = 0
 TRIALS = 100
@@ -175,23 +174,26 @@ PEERS = {"optuna": optuna_tpe, "flaml": flaml_cfo, "expert": expert, "tvs": trai
 
 def main(peer: str, algorithm: str, prepared: str, out: str) -> None:
     dataset = Dataset.load(Path(prepared) / DATASET_FILE)
-    settings = SparkSettings(cores=min(dataset.partitions, 2), memory_mb=heap_mb(dataset))
-    space = Space.of(algorithm_class(algorithm).paper_space)
-    with spark_session(settings) as spark, tempfile.TemporaryDirectory() as scratch:
-        loaded = load(spark, Path(prepared), algorithm, space, SEED)
+    ours = RunOptions(algorithm=algorithm, space="paper")
+    with (
+        open_session(dataset, [ours], SparkSettings(), EnergySettings()) as session,
+        tempfile.TemporaryDirectory() as scratch,
+    ):
+        loaded = load(session.spark, Path(prepared), algorithm, ours.search_space(), SEED)
         with warnings.catch_warnings(action="ignore"):  # an import is no part of the search
             import_module({"flaml": "flaml.tune", "tvs": "pyspark"}.get(peer, "optuna"))
-        with measure(source="estimate") as meter:
-            task = Task(loaded, lambda: meter.read().cpu_seconds)
-            everything = task.folds.rows(dataset.split.training_blocks(None))
-            model = PEERS[peer](task) or task.fit(task.best[1], everything)
+        start = session.meter.read()
+        task = Task(loaded, lambda: (session.meter.read() - start).cpu_seconds)
+        everything = task.folds.rows(dataset.split.training_blocks(None))
+        model = PEERS[peer](task) or task.fit(task.best[1], everything)
+        search_cpu_seconds = task.cpu_seconds()
         test_score = task.score(model, everything, task.folds.rows([TEST_BLOCK]))
         PipelineModel([*loaded.stages, model]).save(f"{scratch}/model")
     found = {
         "params": task.best[1],
         "validation_score": task.best[0],
         "test_score": test_score,
-        "search_cpu_seconds": meter.read().cpu_seconds,
+        "search_cpu_seconds": search_cpu_seconds,
         "history": task.history,
     }
     Path(out).write_text(json.dumps(found))

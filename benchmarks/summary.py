@@ -36,6 +36,15 @@ def ratios(peers: dict[str, dict], ours: list[dict]) -> dict[str, float]:
     }
 
 
+def mean_ratio(values: tuple[float, ...]) -> str:
+    """A ratio of 0 is a score that a run of ours never reached."""
+    reached = [value for value in values if value]
+    if not reached:
+        return "missed"
+    missed = len(values) - len(reached)
+    return f"{geometric_mean(reached):.1f}" + f", {missed} missed" * bool(missed)
+
+
 def row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |")
 
@@ -61,11 +70,12 @@ def main(folder: Path) -> None:
         row(pair, *(f"{c[SEARCH]:.1f} ({c[PROCESS]:.0f})" if c else "" for c in costs))
 
     found = {pair: ratios(runs[pair], ours[pair]) for pair in pairs}
+    groups = defaultdict(list)
+    for pair in pairs:
+        groups[f"**{pair.split()[-1]}**"].append(pair)
     heading("Peer ÷ ours", "search", "whole process", "expert's search", "to get near the best")
-    for pair, ratio in found.items():
-        row(pair, *(f"{value:.1f}" if value else "we never did" for value in ratio.values()))
-    columns = zip(*(ratio.values() for ratio in found.values()), strict=True)
-    row("geometric mean", *(f"{geometric_mean(c):.1f}" if all(c) else "0" for c in columns))
+    for name, group in ({p: [p] for p in pairs} | groups | {"**all**": pairs}).items():
+        row(name, *map(mean_ratio, zip(*(found[pair].values() for pair in group), strict=True)))
 
     heading("Test accuracy, % (our lead in standard errors)", "frontier", *PEERS)
     leads = defaultdict(list)
