@@ -29,19 +29,10 @@ TINY = {
 TABLES = {"aggregate_tables": 1, "write_report": 1, "all": 1}
 
 
-def snakemake(folder, *arguments, **changes):
+def snakemake(folder, *arguments, python=sys.executable, **changes):
     (folder / "tiny.yaml").write_text(yaml.safe_dump(TINY | changes))
     return subprocess.run(
-        [
-            sys.executable,
-            "-m",
-            "snakemake",
-            "--cores",
-            "8",
-            "--configfile",
-            "tiny.yaml",
-            *arguments,
-        ],
+        [python, "-m", "snakemake", "--cores", "8", "--configfile", "tiny.yaml", *arguments],
         cwd=folder,
         env=os.environ | {"PYTHONPATH": str(folder / "workflow")},
         stdout=subprocess.PIPE,
@@ -94,6 +85,14 @@ def test_the_tables_hold_the_runs_and_name_their_data(ran):
 
 def test_a_second_run_does_nothing(ran):
     assert "Nothing to be done" in snakemake(ran).stdout
+
+
+def test_python_may_lie_in_a_folder_with_a_space(ran, tmp_path):
+    (tmp_path / "my énv").symlink_to(sys.prefix)
+    python = tmp_path / "my énv/bin" / Path(sys.executable).name
+    prepared = f"spaced/data/{NAME}/prepared"
+    done = snakemake(ran, "--", prepared, python=python, results="spaced")
+    assert (ran / prepared / "dataset.json").exists(), done.stdout
 
 
 def test_one_algorithms_space_source_or_rule_reruns_it_alone(ran):

@@ -1,6 +1,7 @@
 """Starting the workflow from any folder, on a machine that it does not overload."""
 
 import os
+import shlex
 import shutil
 import socket
 import sys
@@ -29,6 +30,13 @@ def limit_to_machine(workflow: Any) -> None:
     for name, amount in (("cpus", cpus()), ("mem_mb", memory_mb)):
         if name not in workflow.global_resources:
             workflow.register_resource(name, amount)
+
+
+def name_python_safely() -> None:
+    """Snakemake pastes Python's path into shell commands unquoted. PATH can carry any path."""
+    if shlex.quote(sys.executable) != sys.executable:
+        folder, sys.executable = os.path.split(sys.executable)
+        os.environ["PATH"] = os.pathsep.join([folder, *os.get_exec_path()])
 
 
 def claim_folder() -> None:
