@@ -160,8 +160,9 @@ def weakest_class(result: Result) -> str:
 
 
 def effort(results: Sequence[Result]) -> str:
-    scored = counted(sum(r.settings_scored for r in results), "setting")
-    return f"{scored} scored with {counted(sum(r.fits for r in results), 'fit')}"
+    scored, fits = sum(r.settings_scored for r in results), sum(r.fits for r in results)
+    searched = f"{counted(scored, 'setting')} scored with " if scored else ""
+    return searched + counted(fits, "fit")
 
 
 def beside_joules(energy: Energy) -> str:
