@@ -100,6 +100,14 @@ def test_continued_clusters_are_those_of_a_fresh_fit(evaluator_for, distance, tm
     assert sum(fit.work for fit in evaluator.fits if fit.fold == 0) == pytest.approx(whole.work)
 
 
+def test_clusters_continue_from_the_furthest_fit(evaluator_for):
+    evaluator, _ = evaluator_for("kmeans", {"k": 6, "max_iter": [1, 3, 4]})
+    for limit in (3, 1, 4):
+        evaluator.score({"k": 6, "max_iter": limit}, 0)
+    three, one, last = (fit.work for fit in evaluator.fits)
+    assert last == pytest.approx((three - one) / 2)
+
+
 def test_without_reuse_clusters_start_afresh(evaluator_for):
     evaluator, _ = evaluator_for("kmeans", {"k": 6, "max_iter": [1, 2]}, reuse=False)
     for limit in (1, 2):

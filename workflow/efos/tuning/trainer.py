@@ -49,7 +49,7 @@ class Trainer:
         jvm: Any = folds.frame.sparkSession._jvm
         beans = jvm.java.lang.management.ManagementFactory
         self._compiler, self._loader = beans.getCompilationMXBean(), beans.getClassLoadingMXBean()
-        self._unfinished: dict[tuple[Any, ...], tuple[Any, Fit]] = {}
+        self._unfinished: list[tuple[Any, Fit]] = []
 
     def train(
         self, setting: Setting, fold: int | None, share: float = 1, shorter: Any = None
@@ -87,14 +87,12 @@ class Trainer:
         self, setting: Setting, fold: int, share: float, thresholds: np.ndarray, *, everything: bool
     ) -> tuple[Any, Fit]:
         """Train and validate. A failure that is the setting's own goes into the Fit."""
-        limit = self.algorithm.shortcuts.iterations
-        line = (fold, share, *sorted(item for item in setting.items() if item[0] != limit))
-        shorter, repeated = self._shorter(line, setting)
+        shorter, repeated = self._shorter(setting, fold, share)
         try:
             model, fit = self.train(setting, fold, share, shorter)
             fit = self._validate(model, fit, fold, thresholds, everything)
             if everything and self.algorithm.can_continue(model):
-                self._unfinished[line] = model, fit
+                self._unfinished.append((model, fit))
             return model, fit.model_copy(update={"work": fit.work - repeated})
         except (Py4JJavaError, PySparkException) as error:
             if not is_alive():
@@ -104,14 +102,17 @@ class Trainer:
                 raise EfosError(f"Spark failed: {cause[:600]} Mend that, and run again.") from error
             return None, Fit(setting=setting, fold=fold, share=share, error=cause)
 
-    def _shorter(self, line: tuple[Any, ...], setting: Setting) -> tuple[Any, float]:
-        """An earlier model that lacks only iterations, if there is one, and the work in it."""
-        if line in self._unfinished:
-            model, fit = self._unfinished[line]
-            value, limit = self.algorithm.value, str(self.algorithm.shortcuts.iterations)
-            if value(fit.setting, limit) < value(setting, limit):
-                return model, fit.work
-        return None, 0
+    def _shorter(self, setting: Setting, fold: int, share: float) -> tuple[Any, float]:
+        """The furthest model that lacks only iterations, if there is one, and the work in it."""
+        value, limit = self.algorithm.value, str(self.algorithm.shortcuts.iterations)
+        found = [
+            (model, fit.work)
+            for model, fit in self._unfinished
+            if (fit.fold, fit.share, fit.setting | {limit: 0})
+            == (fold, share, setting | {limit: 0})
+            and value(fit.setting, limit) < value(setting, limit)
+        ]
+        return max(found, key=lambda pair: pair[1], default=(None, 0))
 
     def _validate(
         self, model: Any, fit: Fit, fold: int, thresholds: np.ndarray, everything: bool
