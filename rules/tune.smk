@@ -16,7 +16,7 @@ for algorithm in algorithm_names():
     folder = f"{RESULTS}/tuning/{{dataset}}/{algorithm}/{{run}}"
 
     rule:
-        """One search, with a JVM of its own. Its journal is no output, so it survives a kill."""
+        """One search. Its journal is no output, so it survives a kill."""
         name:
             f"tune_{algorithm}"
         input:

@@ -62,10 +62,10 @@ def test_two_default_jobs_fit_a_laptop_and_more_data_gets_more(prepared):
 def test_a_retry_gets_more_time_and_heap(nodes, prepared):
     spark, data = SparkSettings(memory_mb=1500, nodes=nodes), prepared(500, 30)
     asks = resources.tuning_resources(spark, 10, options_of)
-    given = [SimpleNamespace(mem_mb=asks["mem_mb"](JOB, data, attempt)) for attempt in (1, 2)]
+    given = [asks["mem_mb"](JOB, data, attempt) for attempt in (1, 2)]
     heaps = [
-        resources.within_job(spark, Path(data.prepared), options_of(""), 1, job).memory_mb
-        for job in given
+        resources.within_job(spark, Path(data.prepared), options_of(""), 1, mem_mb).memory_mb
+        for mem_mb in given
     ]
     assert heaps == pytest.approx([1500, 3000], abs=1)
     assert asks["runtime"](None, data, 2, 1) == 2 * asks["runtime"](None, data, 1, 1)

@@ -1,24 +1,25 @@
-from pathlib import Path
+import sys
 from typing import TYPE_CHECKING
 
-from efos.energy.settings import EnergySettings
-from efos.pipeline.job import job
-from efos.pipeline.resources import within_job
-from efos.runs.compare import tune_in_job
-from efos.runs.options import RunOptions
-from efos.spark.settings import SparkSettings
+from efos.pipeline.job import name_of
+from efos.pipeline.workers import run_tuning_job
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake):
-    prepared, options = Path(snakemake.input.prepared), RunOptions(**snakemake.params.options)
-    spark = SparkSettings(**snakemake.params.spark)
-    tune_in_job(
-        prepared,
-        options,
-        Path(snakemake.output.result).parent,
-        within_job(spark, prepared, options, snakemake.threads, snakemake.resources),
-        EnergySettings(**snakemake.params.energy),
-        Path(snakemake.input.trace) if snakemake.input.trace else None,
-    )
+request = {
+    "name": name_of(snakemake),
+    "log": snakemake.log[0],
+    "prepared": snakemake.input.prepared,
+    "trace": snakemake.input.trace or None,
+    "result": snakemake.output.result,
+    "options": snakemake.params.options,
+    "spark": snakemake.params.spark,
+    "energy": snakemake.params.energy,
+    "threads": snakemake.threads,
+    "mem_mb": snakemake.resources.mem_mb,
+}
+try:
+    sys.exit(run_tuning_job(request))
+except KeyboardInterrupt:
+    sys.exit(130)

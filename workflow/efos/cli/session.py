@@ -24,6 +24,7 @@ from efos.runs.compare import tune_prepared
 from efos.runs.files import local_paths, prepared_from
 from efos.runs.folder import MARKER, PAGE_FILE, check_folder, outputs_in
 from efos.runs.options import RunOptions
+from efos.runs.receipt import Receipt, void_receipt
 from efos.runs.refit import EarlierRun
 from efos.search.objective import PowerReadings
 from efos.spark.settings import SparkSettings
@@ -31,6 +32,10 @@ from efos.tasks.metrics.metric import Metric
 from efos.tuning.evaluator import Progress
 
 SECONDS_BETWEEN_LINES = 5  # of progress, in a log
+REPRICED = (
+    "Only the PUE, carbon intensity or price has changed, so the model stays and the report is "
+    "written anew. To train again, repeat this command."
+)
 
 
 def tune_and_show(
@@ -67,17 +72,24 @@ def tune_and_show(
             status.update("Capturing a power trace")
             trace = trace or _captured(out, energy)
             power = PowerReadings.of_trace(trace)
-        status.update("Tuning" if first.given is None else "Training")
-        results = tune_prepared(
-            prepared,
-            runs,
-            spark,
-            energy,
-            root=out,
-            power=power,
-            progress=line.show,
-            tuned=earlier.tuned if earlier else None,
-        )
+        tuned = earlier.tuned if earlier else None
+        receipt = Receipt.of(prepared, runs, spark, energy, power, tuned)
+        if results := receipt.results_to_reprice(out):
+            notes.print(REPRICED)
+        else:
+            void_receipt(out)
+            status.update("Tuning" if first.given is None else "Training")
+            results = tune_prepared(
+                prepared,
+                runs,
+                spark,
+                energy,
+                root=out,
+                power=power,
+                progress=line.show,
+                tuned=tuned,
+            )
+        receipt.keep(out, results)
     write_page(list(results), out / PAGE_FILE, trace, facility=energy)
     print_results(list(results.values()), Console(), out, facility=energy)
     return list(results.values())

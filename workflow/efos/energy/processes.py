@@ -19,6 +19,20 @@ def now() -> float:
     return time.time()
 
 
+def _reaped_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return children.ru_utime + children.ru_stime
+
+
+# A shell hands its process to its last command, along with the time of all the earlier ones.
+_INHERITED_SECONDS = _reaped_seconds()
+_PYTHON_STARTED = now() - time.process_time()
+
+
+def _process_start() -> float:
+    return _PYTHON_STARTED if _INHERITED_SECONDS else psutil.Process().create_time()
+
+
 @dataclass
 class TrackedProcess:
     """A process of the tree, with its times as last seen."""
@@ -40,7 +54,7 @@ class ProcessTree:
     """
 
     def __init__(self, *, since_process_start: bool = False) -> None:
-        self.started = psutil.Process().create_time() if since_process_start else now()
+        self.started = _process_start() if since_process_start else now()
         self._since_process_start = since_process_start
         self._members: dict[int, TrackedProcess] = {}
         self._seen: set[int] = set()
@@ -123,7 +137,6 @@ def _times(process: psutil.Process) -> tuple[float, float]:
     """Return a process's own CPU seconds, and those of the children that it waited for."""
     if process.pid == os.getpid():
         # Finer than psutil's ticks, and has the children on macOS too.
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.process_time(), children.ru_utime + children.ru_stime
+        return time.process_time(), _reaped_seconds() - _INHERITED_SECONDS
     times = process.cpu_times()
     return times.user + times.system, times.children_user + times.children_system

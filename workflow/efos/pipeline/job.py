@@ -3,17 +3,26 @@
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import AbstractContextManager, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from efos.core.errors import EfosError, redact
 
 
+def name_of(snakemake: Any) -> str:
+    """Return the job's rule and wildcards, as messages name it."""
+    return " ".join([snakemake.rule, *snakemake.wildcards])
+
+
+def job(snakemake: Any) -> AbstractContextManager[None]:
+    """Return `logged`, for a script's own job."""
+    return logged(Path(snakemake.log[0]), name_of(snakemake))
+
+
 @contextmanager
-def job(snakemake: Any) -> Iterator[None]:
+def logged(log: Path, name: str) -> Iterator[None]:
     """Send output to the rule's log, and show the cause of a failure on the terminal."""
-    log = Path(snakemake.log[0])
     try:
         with (
             log.open("w", buffering=1, encoding="utf-8") as file,
@@ -31,4 +40,4 @@ def job(snakemake: Any) -> Iterator[None]:
         cause = redact(str(error))
         if not isinstance(error, EfosError | OSError):
             cause = f"{type(error).__name__}: {cause[:600]} (see {log})"
-        sys.exit(f"efos: {' '.join([snakemake.rule, *snakemake.wildcards])}: {cause}")
+        sys.exit(f"efos: {name}: {cause}")

@@ -30,11 +30,11 @@ def _twins_mb(dataset: Dataset, options: RunOptions) -> int:
 
 
 def within_job(
-    spark: SparkSettings, prepared: Path, options: RunOptions, threads: int, resources: Any
+    spark: SparkSettings, prepared: Path, options: RunOptions, threads: int, mem_mb: int
 ) -> SparkSettings:
     """Return `spark` with the cores and the heap that the job was really given."""
     twins_mb = _twins_mb(Dataset.load(prepared / DATASET_FILE), options)
-    heap_mb = memory.heap_within(spark, resources.mem_mb - twins_mb)
+    heap_mb = memory.heap_within(spark, mem_mb - twins_mb)
     return spark.model_copy(update={"cores": threads, "memory_mb": heap_mb})
 
 

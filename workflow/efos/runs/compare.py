@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,7 @@ from efos.runs import memory
 from efos.runs.folder import remove_outputs
 from efos.runs.options import RunOptions, tuning_code
 from efos.runs.run import Run
-from efos.runs.session import LazySpark
+from efos.runs.session import LazySpark, SharedSpark
 from efos.runs.source import PreparedSource
 from efos.search.objective import PowerReadings
 from efos.spark.settings import SparkSettings
@@ -32,7 +32,7 @@ from efos.tuning.ledger import Ledger, Tab, total
 
 # Past this work, the optimising compiler earns back what it costs. On many rows it does so sooner,
 # since the work then lies in a few hot loops.
-SHORT_JOB_WORK, SHORT_JOB_WORK_ON_MANY_ROWS, MANY_ROWS = 8.0, 2.0, 200_000
+SHORT_JOB_WORK, SHORT_JOB_WORK_ON_MANY_ROWS, MANY_ROWS = 10.0, 2.0, 200_000
 
 OnProgress = Callable[[str, Progress], None]
 
@@ -47,11 +47,13 @@ def tune_prepared(
     power: PowerReadings | None = None,
     progress: OnProgress | None = None,
     tuned: TunedScore | None = None,
+    shared: SharedSpark | None = None,
 ) -> dict[Path, Result]:
     """Return each run's result, by its folder. One that fails does not stop the others.
 
     An earlier run's outputs in `root` go when the first new model is ready. With no `root`, as in
-    the workflow, the same run may be under way already, and this waits for its result.
+    the workflow, the same run may be under way already, and this waits for its result. A small
+    run leaves the `shared` Spark running for the next.
     """
     dataset, left_out = Dataset.load(prepared / DATASET_FILE), dict[str, str]()
 
@@ -78,15 +80,21 @@ def tune_prepared(
         # All journals stay until the last run ends, so that a killed comparison resumes whole.
         journals = {}
         for out in algorithms:
-            fingerprint = _fingerprint(dataset, runs[out], spark, energy, power)
+            fingerprint = fingerprint_of(dataset, runs[out], spark, energy, power)
             journals[out] = stack.enter_context(Journal(out, fingerprint, wait=root is None))
         if all(j.finished_by_another and (o / RESULT_FILE).exists() for o, j in journals.items()):
             return {out: Result.load(out / RESULT_FILE) for out in journals}
-        meter = stack.enter_context(Meter(energy, since_process_start=True))
+        is_first = shared is None or shared.count_run() == 1
+        meter = stack.enter_context(Meter(energy, since_process_start=is_first))
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="efos-")))
         twin_memory_mb = max(options.twin_memory_mb for options in runs.values())
-        session = LazySpark(sized(spark, dataset, [*algorithms.values()], twin_memory_mb), meter)
-        stack.callback(session.stop)
+        settings = sized(spark, dataset, [*algorithms.values()], twin_memory_mb)
+        if shared and not _may_share(settings, runs.values()):
+            shared.stop()
+            shared = None
+        session = shared.session_for(settings, meter) if shared else LazySpark(settings, meter)
+        if not shared:
+            stack.callback(session.stop)
         tab, started = Tab(meter), []
         for out, algorithm in algorithms.items():
             source = PreparedSource(prepared, dataset, algorithm.scaling, session, scratch)
@@ -109,9 +117,14 @@ def tune_prepared(
         for run in started:
             if run.options.algorithm not in left_out:
                 with may_fail(run.options.algorithm):
+                    if shared:
+                        run.warm_up()
                     run.finish(before_saving)
                     finished.append(run)
-        session.stop()
+        if shared:
+            session.cold_cost = finished[0].around_a_fit()
+        else:
+            session.stop()
         results = {}
         for run in finished:
             others = (total(other.ledger.charged()) for other in started if other is not run)
@@ -131,6 +144,7 @@ def tune_in_job(
     spark: SparkSettings | None = None,
     energy: EnergySettings | None = None,
     trace: Path | None = None,
+    shared: SharedSpark | None = None,
 ) -> Result:
     """Return the result of one job of the workflow, whose progress goes to its log."""
     metric, _ = options.aim(Dataset.load(prepared / DATASET_FILE))
@@ -141,6 +155,7 @@ def tune_in_job(
         energy or EnergySettings(),
         power=PowerReadings.of_trace(trace) if trace else None,
         progress=lambda _, progress: print(progress.describe(metric)),
+        shared=shared,
     )
     return results[out]
 
@@ -156,7 +171,13 @@ def sized(
     return spark.model_copy(update={"cores": cores, "memory_mb": heap_mb})
 
 
-def _fingerprint(
+def _may_share(spark: SparkSettings, runs: Iterable[RunOptions]) -> bool:
+    """Return whether this Spark is cheap to leave idle. The search of its settings needs quiet."""
+    is_small = (spark.memory_mb or 0) <= memory.MIN_HEAP_MB
+    return is_small and not (spark.master or spark.nodes > 1 or any(r.tune_engine for r in runs))
+
+
+def fingerprint_of(
     dataset: Dataset,
     options: RunOptions,
     spark: SparkSettings,

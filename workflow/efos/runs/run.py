@@ -57,6 +57,20 @@ class Run:
         self._source.release_matrix()
         return self._tuning.planned_work()
 
+    def warm_up(self) -> None:
+        """Charge to the start what a JVM spends on its first fit of this algorithm.
+
+        Otherwise a search would cost less for following another in the same Spark.
+        """
+        session = self._session
+        with session.stopping_on_failure():
+            self._source.load()
+            if self.options.algorithm not in session.warm:
+                before = self.ledger.meter.read()
+                self._tuning.mllib.warm_up()
+                session.start_cost += self.ledger.meter.read() - before
+                session.warm.add(self.options.algorithm)
+
     def finish(self, before_saving: Callable[[Path], None]) -> None:
         """Train, test and save. A setting that Spark dies of is ruled out, and Spark restarts."""
         while True:
@@ -90,6 +104,11 @@ class Run:
         trained = mllib.train(setting, None)
         return Published(params=setting, test_score=mllib.score(trained, TEST).value)
 
+    def around_a_fit(self) -> Energy:
+        """Return what a retraining spends beside its fit: starting, testing and saving."""
+        own = self._before_spark + self._session.start_cost + self.ledger.charged().finish
+        return self._session.cold_cost or own
+
     def result(self, others: Energy | None = None) -> Result:
         """Return the result. `others` is what the other algorithms of a comparison took."""
         phases = self.ledger.charged()
@@ -97,7 +116,7 @@ class Run:
             phases,
             self._environment,
             "your current settings" if self.options.current else "MLlib's defaults",
-            around_a_fit=self._before_spark + self._session.start_cost + phases.finish,
+            around_a_fit=self.around_a_fit(),
             others=others,
         )
         notes = result.notes

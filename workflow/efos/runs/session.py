@@ -22,12 +22,25 @@ class LazySpark:
         self.start_cost = Energy()
         self._stack = ExitStack()
         self._spark: SparkSession | None = None
+        self.warm: set[str] = set()
+        """The algorithms that this JVM has been warmed up for."""
+        self.cold_cost: Energy | None = None
+        """What a run spends around its fit, if an earlier run paid that for this one."""
+        self._left_by_earlier_run: tuple[SparkSettings, bool] | None = None
+
+    def pass_on(self, settings: SparkSettings, meter: Meter) -> None:
+        """Serve the next run. It gets the same JVM only if it would have started one like it."""
+        self._left_by_earlier_run = self._left_by_earlier_run or (self.settings, self.short)
+        self.settings, self._meter, self.short = settings, meter, False
 
     @property
     def spark(self) -> "SparkSession":
         """Return the session, starting it if none runs."""
+        if self._left_by_earlier_run not in (None, (self.settings, self.short)):
+            self.stop()
+        self._left_by_earlier_run = None
         if self._spark is None:
-            before = self._meter.read()
+            self.warm, before = set(), self._meter.read()
             from efos.spark.session import spark_session
 
             self._spark = self._stack.enter_context(spark_session(self.settings, short=self.short))
@@ -58,3 +71,28 @@ class LazySpark:
     def stop(self) -> None:
         self._spark = None
         self._stack.close()
+
+
+class SharedSpark:
+    """One Spark for the small runs that a process does in turn."""
+
+    def __init__(self) -> None:
+        self._runs = 0
+        self._session: LazySpark | None = None
+
+    def count_run(self) -> int:
+        """Return the number of the run that now begins, from 1."""
+        self._runs += 1
+        return self._runs
+
+    def session_for(self, settings: SparkSettings, meter: Meter) -> LazySpark:
+        """Return the session, which the caller leaves running."""
+        if self._session:
+            self._session.pass_on(settings, meter)
+        else:
+            self._session = LazySpark(settings, meter)
+        return self._session
+
+    def stop(self) -> None:
+        if self._session:
+            self._session.stop()

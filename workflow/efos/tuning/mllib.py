@@ -18,6 +18,7 @@ from efos.tuning.journal import Answer, Fit
 from efos.tuning.problem import Problem
 from efos.tuning.source import Part, truth_of
 
+WARM_UP_ROWS, WARM_UP_SIZES = 300, ("max_iter", "num_trees", "max_depth")
 _NOT_THE_SETTING = re.compile(
     "OutOfMemory|ExecutorLost|FetchFailed|IOException|FileNotFound|No space left"
     "|was shut down|cancelled|Master removed"
@@ -159,6 +160,13 @@ class MllibTrainer:
         except SettingFailed as failure:
             return Fit(scored_by="mllib", setting=setting, fold=fold, error=str(failure))
         return trained.fit.model_copy(update={"answers": (answer,)})
+
+    def warm_up(self) -> None:
+        """Run a brief fit on a few rows, and keep nothing of it."""
+        algorithm, rows = self._problem.algorithm, self._problem.source.shape.rows
+        setting = {name: 2 for name in WARM_UP_SIZES if name in algorithm.defaults}
+        self.fit(setting, 0, min(1, WARM_UP_ROWS / rows), may_stop=False)
+        self.latest = None
 
     def _answer(self, trained: Trained, part: Part) -> Answer:
         setting, effort = trained.fit.setting, trained.effort

@@ -28,6 +28,7 @@ from efos.tuning.twins import TwinTrainer
 
 CHECK_ROWS = 20_000
 CHECK_NOISE = 2.0  # standard errors of the difference, which add to the algorithm's tolerance
+SCHEDULING_WEIGHT = 0.05  # Spark's own part of a fit has few hot loops, unlike that on the rows
 AFTER_OUT_OF_MEMORY = 0.6  # of what the failed fit was expected to need
 
 
@@ -95,7 +96,7 @@ class Tuning:
         return findings.chosen(self.options.pick, self.problem.metric.sign)
 
     def planned_work(self) -> float:
-        """Return about how much work MLlib has ahead of it."""
+        """Return about how much of MLlib's coming work an optimising compiler could speed up."""
         chosen = self._findings and self._chosen(self._findings)
         if chosen and self._twins and self._twins.share == 1:
             return chosen.work
@@ -103,7 +104,9 @@ class Tuning:
             return self.problem.work(self._given)
         space = self.problem.algorithm.space
         middle = space.at([axis.middle for axis in space.axes.values()])
-        return self.problem.work(middle) * self.options.expected_fits()
+        one_fit, scheduling = self.problem.work(middle), self.problem.work(middle, rows=1)
+        a_repeat = one_fit - (1 - SCHEDULING_WEIGHT) * scheduling
+        return one_fit + a_repeat * (self.options.expected_fits() - 1)
 
     def ran_out_of_memory(self, error: OutOfMemory) -> None:
         """Rule out the latest fit and all of about its size, so that `finish` can run again."""

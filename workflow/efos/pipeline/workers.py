@@ -1,0 +1,147 @@
+"""Workers that run one machine's tuning jobs in turn, so that those share Python and Spark.
+
+Snakemake's process keeps the pool. A job sends it a request and waits for the answer, so Snakemake
+still decides what runs, and when. The Snakefile and each job import this, so it stays light.
+"""
+
+import atexit
+import json
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+ADDRESS_VARIABLE = "EFOS_WORKERS"
+IDLE_SECONDS = 10  # Snakemake does not count an idle worker's memory, so it must not linger
+STOP_SECONDS = 20
+DIED = "The process that ran the job died, or Snakemake did. Run the same command to resume."
+
+
+class Worker:
+    """A process that answers each line of JSON with one: an error's message, or null."""
+
+    def __init__(self, python: str, environment: dict[str, str]) -> None:
+        self.started_with = python, environment
+        self._process = subprocess.Popen(
+            [python, "-P", "-m", "efos.pipeline.tuning_job"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+        )
+
+    def ask(self, request: object, job: socket.socket) -> bytes:
+        """Return the answer; nothing if the worker died, or the job went without waiting for it."""
+        assert self._process.stdin is not None and self._process.stdout is not None
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(_line(request))
+            self._process.stdin.flush()
+            if job not in select.select([job, self._process.stdout], [], [])[0]:
+                return self._process.stdout.readline()
+        self._process.send_signal(signal.SIGTERM)
+        return b""
+
+    def stop(self) -> None:
+        """Close its input, upon which it stops Spark and exits."""
+        assert self._process.stdin is not None
+        with suppress(BrokenPipeError):
+            self._process.stdin.close()
+        try:
+            self._process.wait(STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+
+class Pool:
+    """Listens in a private folder. It has at most one worker for each job that runs at once."""
+
+    def __init__(self) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="efos-")
+        self.address = str(Path(self._folder.name) / "workers")
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.bind(self.address)
+        self._listener.listen()
+        self._lock = threading.Lock()
+        self._idle: dict[Worker, threading.Timer] = {}
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self) -> None:
+        with suppress(OSError):  # the pool was closed
+            while True:
+                job, _ = self._listener.accept()
+                threading.Thread(target=self._serve, args=[job]).start()
+
+    def _serve(self, job: socket.socket) -> None:
+        with job, job.makefile("rb") as lines, suppress(ConnectionError, json.JSONDecodeError):
+            python, environment, request = json.loads(lines.readline())
+            worker = self._take(python, environment)
+            answer = worker.ask(request, job)
+            if answer == _line(None):
+                self._rest(worker)
+            else:  # whatever went wrong must not reach the next job
+                worker.stop()
+            job.sendall(answer)
+
+    def _take(self, python: str, environment: dict[str, str]) -> Worker:
+        with self._lock:
+            for worker in reversed(self._idle):
+                if worker.started_with == (python, environment):
+                    self._idle.pop(worker).cancel()
+                    return worker
+        return Worker(python, environment)
+
+    def _rest(self, worker: Worker) -> None:
+        timer = threading.Timer(IDLE_SECONDS, self._stop_if_idle, [worker])
+        timer.daemon = True
+        with self._lock:
+            self._idle[worker] = timer
+        timer.start()
+
+    def _stop_if_idle(self, worker: Worker) -> None:
+        with self._lock:
+            if self._idle.pop(worker, None):
+                worker.stop()
+
+    def close(self) -> None:
+        """Stop the idle workers, and take no more jobs."""
+        self._listener.close()
+        with self._lock:
+            while self._idle:
+                self._idle.popitem()[0].stop()
+        self._folder.cleanup()
+
+
+def start_pool(workflow: Any) -> None:
+    """Offer workers to the jobs, if those run on this machine. `workflow` is the Snakefile's."""
+    os.environ.pop(ADDRESS_VARIABLE, None)
+    if workflow.non_local_exec or workflow.remote_exec:
+        return
+    with suppress(OSError):  # $TMPDIR is too long for a socket, so each job works by itself
+        pool = Pool()
+        atexit.register(pool.close)
+        os.environ[ADDRESS_VARIABLE] = pool.address
+
+
+def run_tuning_job(request: dict[str, Any]) -> str | None:
+    """Return the job's error, or None. With no pool in reach, it runs in this process."""
+    with socket.socket(socket.AF_UNIX) as pool:
+        if ADDRESS_VARIABLE not in os.environ or pool.connect_ex(os.environ[ADDRESS_VARIABLE]):
+            from efos.pipeline.tuning_job import tune
+
+            return tune(request)
+        pool.sendall(_line([sys.executable, dict(os.environ), request]))
+        with suppress(ConnectionError), pool.makefile("rb") as lines:
+            if answer := lines.readline():
+                return json.loads(answer)
+    return f"efos: {request['name']}: {DIED}"
+
+
+def _line(message: object) -> bytes:
+    return json.dumps(message).encode() + b"\n"
