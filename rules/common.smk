@@ -1,4 +1,5 @@
 import sys
+from itertools import product
 from pathlib import Path
 
 from efos.data.sources import local
@@ -13,6 +14,11 @@ if CONFIG.energy.trace and CONFIG.energy.trace.expanduser().is_file():
     from efos.energy.trace import calibrated_by
 
     METERING = calibrated_by(METERING, CONFIG.energy.trace.expanduser())
+RUN_ORDER = {
+    run: position
+    for position, run in enumerate(product(CONFIG.algorithms, CONFIG.datasets, CONFIG.runs()))
+}
+BEFORE_TUNING = len(RUN_ORDER) + 1  # a priority
 
 
 def entry_of(wildcards):
@@ -58,6 +64,11 @@ def run_options(algorithm, wildcards):
 
 def run_code(algorithm, wildcards):
     return tuning_code(algorithm, Path(wildcards.run).parts[0])
+
+
+def run_priority(algorithm, wildcards):
+    """One algorithm after another, so that its next job starts before its worker stops."""
+    return len(RUN_ORDER) - RUN_ORDER.get((algorithm, wildcards.dataset, wildcards.run), 0)
 
 
 def run_trace(wildcards):

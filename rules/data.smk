@@ -12,6 +12,7 @@ rule fetch_dataset:
         temp(touch(f"{RESULTS}/data/{{dataset}}/fetched")),
     log:
         f"{RESULTS}/logs/fetch/{{dataset}}.log",
+    priority: BEFORE_TUNING
     retries: 0
     conda:
         CONDA_ENV
@@ -29,6 +30,7 @@ rule generate_dataset:
         csv=temp(f"{RESULTS}/data/{{dataset}}/synthetic.csv"),
     log:
         f"{RESULTS}/logs/generate/{{dataset}}.log",
+    priority: BEFORE_TUNING
     conda:
         CONDA_ENV
     resources:
@@ -48,6 +50,7 @@ rule convert_dataset:
         table=f"{RESULTS}/data/{{dataset}}/table.parquet",
     log:
         f"{RESULTS}/logs/convert/{{dataset}}.log",
+    priority: BEFORE_TUNING
     conda:
         CONDA_ENV
     resources:
@@ -71,6 +74,7 @@ rule prepare_dataset:
         prepared=directory(f"{RESULTS}/data/{{dataset}}/prepared"),
     log:
         f"{RESULTS}/logs/prepare/{{dataset}}.log",
+    priority: BEFORE_TUNING
     conda:
         CONDA_ENV
     resources:

@@ -32,7 +32,7 @@ else:
         log:
             f"{RESULTS}/logs/capture.log",
         # First, so that every later job knows the sensor's idle power.
-        priority: 100
+        priority: 100 * BEFORE_TUNING
         conda:
             CONDA_ENV
         threads: 2 if workflow.nodes else workflow.resource_settings.cores or 1

@@ -2,7 +2,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from efos.pipeline.job import name_of
-from efos.pipeline.workers import run_tuning_job
+from efos.pipeline.workers import run_tuning_job, turn_of
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -19,7 +19,8 @@ request = {
     "threads": snakemake.threads,
     "mem_mb": snakemake.resources.mem_mb,
 }
+turns = snakemake.resources.get(turn_of(snakemake.params.options["algorithm"]))
 try:
-    sys.exit(run_tuning_job(request))
+    sys.exit(run_tuning_job(request, has_turn=bool(turns)))
 except KeyboardInterrupt:
     sys.exit(130)

@@ -20,6 +20,8 @@ from efos.spark.settings import SparkSettings
 MAX_THREADS = 8  # fits the nodes of any cluster
 MAX_HEAP_MB = 24_000  # the same
 
+BRIEF_CELL_FITS = 20_000_000  # cells times fits; past it, Spark's start is a small part of a job
+
 START_MINUTES = 10
 SECONDS_PER_FIT = 15
 CPU_SECONDS_PER_CELL = 15e-6  # a generous figure for the dearest fit: 100 passes of the network
@@ -84,6 +86,17 @@ def tuning_resources(
     # With `mpi` the executor runs the job once, and leaves the other nodes to it.
     across = {"nodes": spark.nodes, "tasks": spark.nodes, "mpi": "srun"} if spark.nodes > 1 else {}
     return {"mem_mb": mem_mb, "runtime": runtime, **across}
+
+
+def worker_turns(fits: int) -> Callable[..., int]:
+    """Return 1 for a brief job, which waits for its algorithm's worker, and 0 for any other."""
+
+    def turns(wildcards: Any, input: Any) -> int:
+        if not (dataset := _dataset(input)):
+            return 0
+        return int(dataset.about.rows * dataset.values_per_row * fits <= BRIEF_CELL_FITS)
+
+    return turns
 
 
 def table_resources(mb_per_input_mb: float, heap: int | None = None) -> dict[str, Any]:

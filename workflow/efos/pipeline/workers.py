@@ -1,5 +1,6 @@
-"""Workers that run one machine's tuning jobs in turn, so that those share Python and Spark.
+"""A worker for each algorithm runs its brief tuning jobs in turn, so they share Python and Spark.
 
+Algorithms never share one: a warm JVM is cheaper, so Table III would favour the later ones.
 Snakemake's process keeps the pool. A job sends it a request and waits for the answer, so Snakemake
 still decides what runs, and when. The Snakefile and each job import this, so it stays light.
 """
@@ -27,8 +28,8 @@ DIED = "The process that ran the job died, or Snakemake did. Run the same comman
 class Worker:
     """A process that answers each line of JSON with one: an error's message, or null."""
 
-    def __init__(self, python: str, environment: dict[str, str]) -> None:
-        self.started_with = python, environment
+    def __init__(self, algorithm: str, python: str, environment: dict[str, str]) -> None:
+        self.started_for = algorithm, python, environment
         self._process = subprocess.Popen(
             [python, "-P", "-m", "efos.pipeline.tuning_job"],
             stdin=subprocess.PIPE,
@@ -60,7 +61,7 @@ class Worker:
 
 
 class Pool:
-    """Listens in a private folder. It has at most one worker for each job that runs at once."""
+    """Listens in a private folder."""
 
     def __init__(self) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="efos-")
@@ -81,7 +82,7 @@ class Pool:
     def _serve(self, job: socket.socket) -> None:
         with job, job.makefile("rb") as lines, suppress(ConnectionError, json.JSONDecodeError):
             python, environment, request = json.loads(lines.readline())
-            worker = self._take(python, environment)
+            worker = self._take(request["options"]["algorithm"], python, environment)
             answer = worker.ask(request, job)
             if answer == _line(None):
                 self._rest(worker)
@@ -89,13 +90,13 @@ class Pool:
                 worker.stop()
             job.sendall(answer)
 
-    def _take(self, python: str, environment: dict[str, str]) -> Worker:
+    def _take(self, algorithm: str, python: str, environment: dict[str, str]) -> Worker:
         with self._lock:
-            for worker in reversed(self._idle):
-                if worker.started_with == (python, environment):
+            for worker in self._idle:
+                if worker.started_for == (algorithm, python, environment):
                     self._idle.pop(worker).cancel()
                     return worker
-        return Worker(python, environment)
+        return Worker(algorithm, python, environment)
 
     def _rest(self, worker: Worker) -> None:
         timer = threading.Timer(IDLE_SECONDS, self._stop_if_idle, [worker])
@@ -118,21 +119,24 @@ class Pool:
         self._folder.cleanup()
 
 
-def start_pool(workflow: Any) -> None:
-    """Offer workers to the jobs, if those run on this machine. `workflow` is the Snakefile's."""
-    os.environ.pop(ADDRESS_VARIABLE, None)
-    if workflow.non_local_exec or workflow.remote_exec:
-        return
+def turn_of(algorithm: str) -> str:
+    """Return the name of the Snakemake resource that a job holds while it uses the worker."""
+    return f"{algorithm}_worker"
+
+
+def start_pool() -> None:
+    """Offer workers to the jobs that this process starts."""
     with suppress(OSError):  # $TMPDIR is too long for a socket, so each job works by itself
         pool = Pool()
         atexit.register(pool.close)
         os.environ[ADDRESS_VARIABLE] = pool.address
 
 
-def run_tuning_job(request: dict[str, Any]) -> str | None:
-    """Return the job's error, or None. With no pool in reach, it runs in this process."""
+def run_tuning_job(request: dict[str, Any], *, has_turn: bool) -> str | None:
+    """Return the job's error, or None. With no turn or no pool, it runs in this process."""
+    address = os.environ.get(ADDRESS_VARIABLE)
     with socket.socket(socket.AF_UNIX) as pool:
-        if ADDRESS_VARIABLE not in os.environ or pool.connect_ex(os.environ[ADDRESS_VARIABLE]):
+        if not (has_turn and address and pool.connect_ex(address) == 0):
             from efos.pipeline.tuning_job import tune
 
             return tune(request)

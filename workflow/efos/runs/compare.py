@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -52,8 +52,8 @@ def tune_prepared(
     """Return each run's result, by its folder. One that fails does not stop the others.
 
     An earlier run's outputs in `root` go when the first new model is ready. With no `root`, as in
-    the workflow, the same run may be under way already, and this waits for its result. A small
-    run leaves the `shared` Spark running for the next.
+    the workflow, the same run may be under way already, and this waits for its result. A `shared`
+    Spark is left running for the next run.
     """
     dataset, left_out = Dataset.load(prepared / DATASET_FILE), dict[str, str]()
 
@@ -89,9 +89,6 @@ def tune_prepared(
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="efos-")))
         twin_memory_mb = max(options.twin_memory_mb for options in runs.values())
         settings = sized(spark, dataset, [*algorithms.values()], twin_memory_mb)
-        if shared and not _may_share(settings, runs.values()):
-            shared.stop()
-            shared = None
         session = shared.session_for(settings, meter) if shared else LazySpark(settings, meter)
         if not shared:
             stack.callback(session.stop)
@@ -169,12 +166,6 @@ def sized(
     cores = spark.cores or min(dataset.partitions, math.ceil(usable_cpus()))
     heap_mb = spark.memory_mb or min(wanted, memory.heap_within(spark, 0.9 * beside_twins))
     return spark.model_copy(update={"cores": cores, "memory_mb": heap_mb})
-
-
-def _may_share(spark: SparkSettings, runs: Iterable[RunOptions]) -> bool:
-    """Return whether this Spark is cheap to leave idle. The search of its settings needs quiet."""
-    is_small = (spark.memory_mb or 0) <= memory.MIN_HEAP_MB
-    return is_small and not (spark.master or spark.nodes > 1 or any(r.tune_engine for r in runs))
 
 
 def fingerprint_of(

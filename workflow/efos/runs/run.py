@@ -60,16 +60,16 @@ class Run:
     def warm_up(self) -> None:
         """Charge to the start what a JVM spends on its first fit of this algorithm.
 
-        Otherwise a search would cost less for following another in the same Spark.
+        Otherwise the first search in a shared Spark would bear that cost for all.
         """
         session = self._session
         with session.stopping_on_failure():
             self._source.load()
-            if self.options.algorithm not in session.warm:
+            if not session.is_warm:
                 before = self.ledger.meter.read()
                 self._tuning.mllib.warm_up()
                 session.start_cost += self.ledger.meter.read() - before
-                session.warm.add(self.options.algorithm)
+                session.is_warm = True
 
     def finish(self, before_saving: Callable[[Path], None]) -> None:
         """Train, test and save. A setting that Spark dies of is ruled out, and Spark restarts."""

@@ -22,25 +22,34 @@ class LazySpark:
         self.start_cost = Energy()
         self._stack = ExitStack()
         self._spark: SparkSession | None = None
-        self.warm: set[str] = set()
-        """The algorithms that this JVM has been warmed up for."""
+        self.is_warm = False
+        """Whether this JVM has been warmed up for the algorithm."""
         self.cold_cost: Energy | None = None
         """What a run spends around its fit, if an earlier run paid that for this one."""
-        self._left_by_earlier_run: tuple[SparkSettings, bool] | None = None
+        self._started_with = settings, self.short
+        self._is_passed_on = False
 
     def pass_on(self, settings: SparkSettings, meter: Meter) -> None:
         """Serve the next run. It gets the same JVM only if it would have started one like it."""
-        self._left_by_earlier_run = self._left_by_earlier_run or (self.settings, self.short)
-        self.settings, self._meter, self.short = settings, meter, False
+        self.settings, self._meter = settings, meter
+        self.short, self._is_passed_on = False, True
+
+    def _suits_this_run(self) -> bool:
+        """A larger heap changes no result. The compiler may, since it decides on the BLAS."""
+        settings, short = self._started_with
+        heap_mb = min(settings.memory_mb or 0, self.settings.memory_mb or 0)
+        within = settings.model_copy(update={"memory_mb": heap_mb or None})
+        return (within, short) == (self.settings, self.short)
 
     @property
     def spark(self) -> "SparkSession":
         """Return the session, starting it if none runs."""
-        if self._left_by_earlier_run not in (None, (self.settings, self.short)):
+        if self._is_passed_on and not self._suits_this_run():
             self.stop()
-        self._left_by_earlier_run = None
+        self._is_passed_on = False
         if self._spark is None:
-            self.warm, before = set(), self._meter.read()
+            self._started_with = self.settings, self.short
+            self.is_warm, before = False, self._meter.read()
             from efos.spark.session import spark_session
 
             self._spark = self._stack.enter_context(spark_session(self.settings, short=self.short))
@@ -74,7 +83,7 @@ class LazySpark:
 
 
 class SharedSpark:
-    """One Spark for the small runs that a process does in turn."""
+    """One Spark for the runs of one algorithm that a process does in turn."""
 
     def __init__(self) -> None:
         self._runs = 0
