@@ -68,3 +68,23 @@ def test_bad_input_gets_one_line(efos, arguments, message):
     done = efos("tune", "data.csv", "--label", "y", *arguments)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1) and message in done.stderr
     assert not Path("new").exists()
+
+
+def test_a_new_price_rewrites_the_report_alone(efos):
+    def finished_at(*more):
+        done = tune(efos, "bayes", *more)
+        assert done.returncode == 0, done.stderr
+        return Result.load(Path("run/result.json")).finished_at
+
+    table = pd.read_csv(toys.write_table(Path("data.csv")))
+    table.to_csv("data.csv", index=False)
+    first, page = finished_at(), Path("run/report.html").read_text()
+    assert finished_at("--price-per-kwh", "0.3", "--pue", "1.4") == first
+    assert "kWh" in Path("run/report.html").read_text() and "kWh" not in page
+
+    again = finished_at("--price-per-kwh", "0.3", "--pue", "1.4")
+    assert again > first  # the very same command trains again
+    table.assign(y=table["y"].to_numpy()[::-1]).to_csv("data.csv", index=False)
+    other_rows = finished_at("--price-per-kwh", "0.4")
+    assert other_rows > again
+    assert finished_at("--price-per-kwh", "0.5", "--pick", "best") > other_rows

@@ -89,6 +89,17 @@ def test_since_process_start(sensor):
     assert energy.joules == pytest.approx(JOULES_PER_CPU_SECOND * energy.cpu_seconds, rel=0.2)
 
 
+def test_a_shells_earlier_commands_are_not_charged_to_its_last():
+    report = (
+        "import time; from efos.energy.processes import ProcessTree\n"
+        "tree = ProcessTree(since_process_start=True)\n"
+        "print(tree.cpu_seconds() - time.process_time())"
+    )
+    script = '"$0" -c "$1"; exec "$0" -c "$2"'
+    command = ["sh", "-c", script, sys.executable, spin_code(0.5), report]
+    assert float(subprocess.check_output(command)) == pytest.approx(0, abs=0.1)
+
+
 def test_the_threads_of_this_process_are_charged():
     def burn():
         while time.thread_time() < 0.2:

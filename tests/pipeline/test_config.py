@@ -81,6 +81,6 @@ def test_a_run_reads_only_its_own_slice():
     assert config("repeats: 2").runs() == ["efos", "efos/seed-1", "frontier", "frontier/seed-1"]
 
 
-def test_the_manual_names_every_key():
-    manual = (ROOT / "docs/configuration.md").read_text()
-    assert [key for key in Config.model_fields if not re.search(f"`{key}[`.]", manual)] == []
+def test_the_shipped_config_explains_every_key():
+    text = (ROOT / "config/config.yaml").read_text()
+    assert [key for key in Config.model_fields if not re.search(f"(?m)^(# )?{key}:", text)] == []

@@ -58,6 +58,11 @@ def test_two_default_jobs_fit_a_laptop_and_more_data_gets_more(prepared):
     assert asks["runtime"](JOB, small, 1, 1) < asks["runtime"](JOB, large, 1, 1)
 
 
+def test_only_brief_jobs_wait_for_a_worker(prepared):
+    assert resources.worker_turns(20)(JOB, prepared(49_097, 9)) == 1
+    assert resources.worker_turns(100)(JOB, prepared(175_000, 30)) == 0
+
+
 @pytest.mark.parametrize("nodes", [1, 2])
 def test_a_retry_gets_more_time_and_heap(nodes, prepared):
     spark, data = SparkSettings(memory_mb=1500, nodes=nodes), prepared(500, 30)

@@ -9,6 +9,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 import toys
 import yaml
@@ -115,6 +116,30 @@ def test_shared_code_reruns_what_it_affects(ran):
         assert planned(ran) == {"tune_bayes": 1, "tune_glm": 1} | TABLES
     with edited(ran, "search/methods/frontier.py"):
         assert planned(ran) == {}
+
+
+def test_an_algorithms_jobs_share_one_spark_and_get_the_answers_that_they_would_alone(ran):
+    # Each JVM that starts leaves a file.
+    conf = {"spark.driver.defaultJavaOptions": "-Xlog:gc:file=jvm-%p.log"}
+    catalogue = TINY["catalogue"] | {"twice": TINY["catalogue"][NAME]}
+    experiment = {"catalogue": catalogue, "datasets": ["twice", NAME], "results": "shared"}
+    energy = TINY["energy"] | {"trace": "results/energy/trace.txt"}
+    done = snakemake(ran, spark={"conf": conf}, energy=energy, **experiment)
+    assert done.returncode == 0, done.stdout
+    jvms = [int(log.stem.removeprefix("jvm-")) for log in ran.glob("jvm-*.log")]
+    assert len(jvms) == len(TINY["algorithms"]) and not any(map(psutil.pid_exists, jvms))
+    alone = Result.load(ran / f"results/tuning/{NAME}/glm/efos/result.json")
+    same = {"params", "test_score", "fits"}
+    for name in catalogue:
+        result = Result.load(ran / f"shared/tuning/{name}/glm/efos/result.json")
+        assert result.model_dump(include=same) == alone.model_dump(include=same)
+
+
+def test_a_job_that_fails_in_a_worker_names_its_cause_and_stops_no_other(ran):
+    done = snakemake(ran, algorithms=["als", "bayes"], methods=["frontier"], results="failing")
+    assert done.returncode == 1 and "Traceback" not in done.stdout
+    assert re.search(r"efos: tune_als .*--user-column", done.stdout)
+    assert (ran / f"failing/tuning/{NAME}/bayes/frontier/result.json").exists()
 
 
 def test_a_faulty_config_stops_with_one_line(ran):
