@@ -138,7 +138,7 @@ def test_an_algorithms_jobs_share_one_spark_and_get_the_answers_that_they_would_
 def test_a_job_that_fails_in_a_worker_names_its_cause_and_stops_no_other(ran):
     done = snakemake(ran, algorithms=["als", "bayes"], methods=["frontier"], results="failing")
     assert done.returncode == 1 and "Traceback" not in done.stdout
-    assert re.search(r"efos: tune_als .*--user-column", done.stdout)
+    assert re.search(r"efos: tune_als .*It is for ratings", done.stdout)
     assert (ran / f"failing/tuning/{NAME}/bayes/frontier/result.json").exists()
 
 

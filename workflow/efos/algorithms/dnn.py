@@ -52,6 +52,7 @@ class Dnn(base.Algorithm):
     # A network can sit at the baseline for a while and then take off.
     relations = Structure(growing="max_iter", patience=100, converges=True)
     counted = True
+    compiler_gain = 2.0
     twin_imports = ("scipy.optimize",)
 
     @classmethod

@@ -43,7 +43,8 @@ class Worker:
         with suppress(BrokenPipeError):
             self._process.stdin.write(_line(request))
             self._process.stdin.flush()
-            if job not in select.select([job, self._process.stdout], [], [])[0]:
+            ready, _, _ = select.select([job.fileno(), self._process.stdout.fileno()], [], [])
+            if job.fileno() not in ready:
                 return self._process.stdout.readline()
         self._process.send_signal(signal.SIGTERM)
         return b""

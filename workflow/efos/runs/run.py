@@ -55,7 +55,7 @@ class Run:
         """Run what needs no Spark, and return about how much work is left for MLlib."""
         self._tuning.search_on_twins()
         self._source.release_matrix()
-        return self._tuning.planned_work()
+        return self._tuning.planned_work() * self._tuning.problem.algorithm.compiler_gain
 
     def warm_up(self) -> None:
         """Charge to the start what a JVM spends on its first fit of this algorithm.

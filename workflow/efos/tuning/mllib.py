@@ -1,6 +1,7 @@
 """Trains MLlib's models, through its public API, and scores what they predict."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -164,8 +165,10 @@ class MllibTrainer:
     def warm_up(self) -> None:
         """Run a brief fit on a few rows, and keep nothing of it."""
         algorithm, rows = self._problem.algorithm, self._problem.source.shape.rows
-        setting = {name: 2 for name in WARM_UP_SIZES if name in algorithm.defaults}
-        self.fit(setting, 0, min(1, WARM_UP_ROWS / rows), may_stop=False)
+        setting: Setting = {name: 2 for name in WARM_UP_SIZES if name in algorithm.defaults}
+        share = min(1, WARM_UP_ROWS / rows)
+        with suppress(SettingFailed):
+            self.predict(self.train(setting, 0, share), self._problem.source.training(0, share))
         self.latest = None
 
     def _answer(self, trained: Trained, part: Part) -> Answer:

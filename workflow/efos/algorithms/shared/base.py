@@ -74,6 +74,8 @@ class Algorithm:
     tolerance: ClassVar[float | None] = None
     """How far the twin may score from MLlib, beyond the noise. None if there is no twin."""
     relations: ClassVar[Structure] = Structure()
+    compiler_gain: ClassVar[float] = 1.0
+    """What Java's optimising compiler saves on its work, as a multiple of the usual."""
     counted: ClassVar[bool] = False
     """Whether `work` is implemented. If not, measured CPU time stands in for it."""
     predicts_clusters: ClassVar[bool] = False
