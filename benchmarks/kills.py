@@ -60,7 +60,7 @@ def main(kills: int) -> None:
             for _ in range(min(5, kills - done)):
                 process = start(folder)
                 try:
-                    process.wait(rng.uniform(1, 14))
+                    process.wait(rng.uniform(1, 22))
                     break
                 except subprocess.TimeoutExpired:
                     how = rng.choice(["group", "snakemake", "jvm", "ctrl-c"])
