@@ -12,6 +12,7 @@ from efos.energy.settings import EnergySettings
 
 CONFIG = SimpleNamespace(energy=EnergySettings(**config["energy"]))
 RESULTS = "results"
+BEFORE_TUNING = 1
 code = lambda *_: ""
 
 rule all:
