@@ -73,7 +73,7 @@ def tune_and_show(
             trace = trace or _captured(out, energy)
             power = PowerReadings.of_trace(trace)
         tuned = earlier.tuned if earlier else None
-        receipt = Receipt.of(prepared, runs, spark, energy, power, tuned)
+        receipt = Receipt.of(dataset, runs, spark, energy, power, tuned)
         if results := receipt.results_to_reprice(out):
             notes.print(REPRICED)
         else:

@@ -19,6 +19,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from efos.core.children import stop_child
+
 ADDRESS_VARIABLE = "EFOS_WORKERS"
 IDLE_SECONDS = 10  # Snakemake does not count an idle worker's memory, so it must not linger
 STOP_SECONDS = 20
@@ -51,14 +53,7 @@ class Worker:
 
     def stop(self) -> None:
         """Close its input, upon which it stops Spark and exits."""
-        assert self._process.stdin is not None
-        with suppress(BrokenPipeError):
-            self._process.stdin.close()
-        try:
-            self._process.wait(STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
+        stop_child(self._process, STOP_SECONDS)
 
 
 class Pool:

@@ -84,7 +84,7 @@ def tune_prepared(
             journals[out] = stack.enter_context(Journal(out, fingerprint, wait=root is None))
         if all(j.finished_by_another and (o / RESULT_FILE).exists() for o, j in journals.items()):
             return {out: Result.load(out / RESULT_FILE) for out in journals}
-        is_first = shared is None or shared.count_run() == 1
+        is_first = shared is None or shared.is_unused
         meter = stack.enter_context(Meter(energy, since_process_start=is_first))
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="efos-")))
         twin_memory_mb = max(options.twin_memory_mb for options in runs.values())

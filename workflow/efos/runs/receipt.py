@@ -14,7 +14,6 @@ from efos.core.files import write_text
 from efos.core.record import Record
 from efos.core.result import MODEL_FOLDER, RESULT_FILE, TRIALS_FILE, Result, TunedScore
 from efos.data.dataset import DATASET_FILE, Dataset
-from efos.data.features.matrix import row_files
 from efos.energy.settings import EnergySettings
 from efos.runs.compare import fingerprint_of
 from efos.runs.folder import MARKER
@@ -29,7 +28,7 @@ class Receipt(Record):
     """Kept in the folder's marker file."""
 
     inputs: str
-    """A hash of the rows, and of all else that decides the results."""
+    """A hash of all that decides the results. The data set's checksum stands for its rows."""
     rates: tuple[float | None, ...]
     """The PUE, the carbon intensity and the price."""
     folders: tuple[str, ...] = ()
@@ -38,7 +37,7 @@ class Receipt(Record):
     @classmethod
     def of(
         cls,
-        prepared: Path,
+        dataset: Dataset,
         runs: Mapping[Path, RunOptions],
         spark: SparkSettings,
         energy: EnergySettings,
@@ -46,12 +45,8 @@ class Receipt(Record):
         tuned: TunedScore | None,
     ) -> Self:
         """Return the receipt of runs that are about to begin."""
-        dataset = Dataset.load(prepared / DATASET_FILE)
         facts = [fingerprint_of(dataset, run, spark, energy, power) for run in runs.values()]
         facts += [spark.model_dump_json(), tuned.model_dump_json() if tuned else ""]
-        for path in row_files(prepared, dataset):
-            with path.open("rb") as file:
-                facts.append(hashlib.file_digest(file, "sha256").hexdigest())
         return cls(
             inputs=hashlib.sha256(json.dumps(facts).encode()).hexdigest(),
             rates=(energy.pue, energy.co2e_grams_per_kwh, energy.price_per_kwh),

@@ -86,13 +86,11 @@ class SharedSpark:
     """One Spark for the runs of one algorithm that a process does in turn."""
 
     def __init__(self) -> None:
-        self._runs = 0
         self._session: LazySpark | None = None
 
-    def count_run(self) -> int:
-        """Return the number of the run that now begins, from 1."""
-        self._runs += 1
-        return self._runs
+    @property
+    def is_unused(self) -> bool:
+        return self._session is None
 
     def session_for(self, settings: SparkSettings, meter: Meter) -> LazySpark:
         """Return the session, which the caller leaves running."""

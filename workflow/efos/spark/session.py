@@ -22,6 +22,7 @@ from pyspark.errors import PySparkException
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
+from efos.core.children import stop_child
 from efos.core.errors import EfosError, OutOfMemory
 from efos.spark import jvm
 from efos.spark.java import require_java
@@ -192,14 +193,7 @@ def cause_of(error: Exception) -> str:
 
 def _stop(gateway: Any) -> None:
     """Closing its input makes the JVM stop Spark, remove its scratch files and exit."""
-    process: subprocess.Popen[bytes] = gateway.proc
-    assert process.stdin is not None
-    process.stdin.close()
-    try:
-        process.wait(EXIT_SECONDS)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()
+    stop_child(gateway.proc, EXIT_SECONDS)
     gateway.close()
     gateway._gateway_client.is_connected = False
     # PySpark keeps these for the life of the process, and would call the dead JVM next time.

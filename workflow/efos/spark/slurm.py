@@ -3,6 +3,7 @@
 import queue
 import re
 import secrets
+import signal
 import subprocess
 import sys
 import threading
@@ -15,6 +16,7 @@ from pathlib import Path
 
 import javaproperties
 
+from efos.core.children import stop_child
 from efos.core.errors import EfosError
 from efos.spark import jvm
 from efos.spark.allocation import Allocation, current_allocation
@@ -94,13 +96,7 @@ class _Step:
         )
 
     def stop(self) -> None:
-        assert self.process.stdin
-        self.process.stdin.close()
-        try:
-            self.process.wait(STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            self.process.terminate()
-            self.process.wait()
+        stop_child(self.process, STOP_SECONDS, signal.SIGTERM)
         self.reader.join(STOP_SECONDS)
 
 
