@@ -52,15 +52,17 @@ def main(kills: int) -> None:
     rng, done, rounds, resumed = random.Random(0), 0, 0, 0
     with tempfile.TemporaryDirectory(prefix="éfos kills ") as name:
         folder = Path(name)
+        began = time.monotonic()
         assert start(folder).wait() == 0
-        expected = essence(folder)
+        # Late enough to fall among the fits, however fast the machine is.
+        latest_seconds, expected = 0.5 * (time.monotonic() - began), essence(folder)
         while done < kills:
             for part in ("tuning", "tables"):
                 shutil.rmtree(folder / "results" / part)
             for _ in range(min(5, kills - done)):
                 process = start(folder)
                 try:
-                    process.wait(rng.uniform(1, 22))
+                    process.wait(rng.uniform(1, latest_seconds))
                     break
                 except subprocess.TimeoutExpired:
                     how = rng.choice(["group", "snakemake", "jvm", "ctrl-c"])

@@ -3,15 +3,12 @@
 from typing import Any
 
 from efos.spark.java import find_java
-
-
-def _is_connect(spark: Any) -> bool:
-    return type(spark).__module__.startswith("pyspark.sql.connect")
+from efos.spark.processes import is_connect
 
 
 def classes_loaded(spark: Any) -> int:
     """Return how many classes the JVM has loaded: thousands in a first fit, then next to none."""
-    if _is_connect(spark):
+    if is_connect(spark):
         return 0
     from py4j.protocol import Py4JError
 
@@ -24,7 +21,7 @@ def classes_loaded(spark: Any) -> int:
 
 def java_version(spark: Any) -> str:
     """Return the driver's Java. Spark 3.5 does not tell, so there it is the one Spark finds."""
-    if _is_connect(spark):
+    if is_connect(spark):
         return "unknown"
     if ask := getattr(spark.sparkContext, "getSystemProperty", None):
         return ask("java.version")
@@ -33,4 +30,4 @@ def java_version(spark: Any) -> str:
 
 def master(spark: Any) -> str:
     """Return where the session's tasks run, such as `local[2]`."""
-    return "Spark Connect" if _is_connect(spark) else spark.sparkContext.master
+    return "Spark Connect" if is_connect(spark) else spark.sparkContext.master
